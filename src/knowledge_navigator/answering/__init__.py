@@ -1,0 +1,1 @@
+"""The question graph, its nodes and its writers."""

@@ -1,0 +1,1 @@
+"""Records and text normalisation. Nothing here does I/O."""

@@ -1,0 +1,102 @@
+"""Documents, their pages and their chunks."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from knowledge_navigator.domain.blocks import BlockKind, Place, split_cells
+
+DocumentStatus = Literal["current", "draft", "deprecated"]
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentFacts:
+    """What a document says of itself."""
+
+    title: str
+    date: str | None = None
+    """When it took effect or was issued: "2025", "2025-06" or "2025-06-01", as exact as it says."""
+    version: str | None = None
+    status: DocumentStatus | None = None
+    replaces: str | None = None
+    """Its own words for what it replaces, such as "the 2024 policy"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: int
+    source: str
+    """A file's absolute path, a URL, or a row's `_id`."""
+    url: str | None
+    """Where a person can open it."""
+    source_type: str
+    """The format ("pdf", "markdown", ...), or "note" or "web"."""
+    facts: DocumentFacts
+    ingested_at: datetime
+    unread: tuple[str, ...] = ()
+    superseded_by: int | None = None
+    """The document that the owner named as its successor."""
+    boost: float = 0.0
+    """The owner's trust in it, from -1 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """The stored text of one place, a block a line. Citations are ranges in it."""
+
+    index: int
+    """Its position in the document, from 0, also in formats that have no page numbers."""
+    place: Place
+    text: str
+
+
+class Segment(NamedTuple):
+    """A block, or the part of one that lies in a chunk, as a range in the chunk's text."""
+
+    kind: BlockKind
+    start: int
+    end: int
+    level: int = 0
+    marker: str = ""
+    row: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    ordinal: int
+    """Its position in the document, from 0."""
+    page_index: int
+    place: Place
+    start: int
+    """Where `text` begins in its page's text."""
+    text: str
+    segments: tuple[Segment, ...]
+    section: tuple[str, ...] = ()
+    anchor: str | None = None
+    context: str = ""
+    """The title and headings that are searched with the text."""
+    table_header: str = ""
+    """The column names of rows whose header lies in an earlier chunk."""
+
+    @property
+    def search_text(self) -> str:
+        """The exact input of the keyword index and the embedder."""
+        return "\n".join(part for part in (self.context, self.table_header, self.text) if part)
+
+    @property
+    def columns(self) -> list[str]:
+        return split_cells(self.table_header) if self.table_header else []
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A stored chunk, under a document that the reader may see."""
+
+    id: int
+    chunk: Chunk
+    document: Document
+
+
+class Hit(NamedTuple):
+    chunk_id: int
+    score: float

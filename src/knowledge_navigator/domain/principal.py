@@ -1,0 +1,29 @@
+"""Who is reading."""
+
+from dataclasses import dataclass
+
+DEFAULT_TENANT = "default"
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    """Every read takes one. An owner reads all of their tenant's documents, whatever the restrictions."""
+
+    tenant: str = DEFAULT_TENANT
+    user: str = "anonymous"
+    groups: frozenset[str] = frozenset()
+    is_owner: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Restriction:
+    """Admits the users and groups that it lists. A reader must pass every restriction of a document."""
+
+    users: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+
+    def admits(self, principal: Principal) -> bool:
+        return principal.is_owner or principal.user in self.users or bool(principal.groups & self.groups)
+
+
+OWNER = Principal(user="owner", is_owner=True)

@@ -1,0 +1,79 @@
+"""Text to search terms. The index and the question pass through the same function."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+ANALYZER_VERSION = 1
+"""Raise it when `terms_of` changes: an index built by another version is rebuilt."""
+
+CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+MAX_TERM_CHARACTERS = 40
+
+_TOKEN = re.compile(rf"[{CJK}]+|\d+(?:[.,]\d+)*|(?:(?![{CJK}])[^\W\d_])+")
+_IS_CJK = re.compile(f"[{CJK}]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_THOUSANDS = re.compile(r",(?=\d{3}\b)")
+# Letters, then digits, as in ERR-4012, err_4012, "ERR 4012" and c5.
+_CODE = re.compile(r"(?<![a-z])([a-z]{1,12})[-_ :#.]?(\d+)")
+
+STOP_WORDS = frozenset(
+    """a about an and any are as at be been being by can could did do does for from had has have he her his
+    how i if in into is it its me my of on or our s she should so t than that the their them then there
+    these they this those to was we were what when where which who whom whose why will with would you
+    your""".split()  # noqa: SIM905
+)
+
+_stemmer = Stemmer.Stemmer("english")
+_stemmer_lock = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents or compatibility forms."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).casefold()
+
+
+def words_of(text: str) -> list[str]:
+    """Folded words and numbers, and runs of Chinese, Japanese or Korean."""
+    return _TOKEN.findall(_POSSESSIVE.sub("", fold(text)))
+
+
+@lru_cache(maxsize=200_000)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    if word in STOP_WORDS or (len(word) > MAX_TERM_CHARACTERS and not _IS_CJK.match(word)):
+        return ()
+    if word[0].isdigit():
+        return (_THOUSANDS.sub("", word),)
+    if _IS_CJK.match(word):  # no spaces mark the words, so pairs of characters stand for them
+        return tuple(word[at : at + 2] for at in range(max(1, len(word) - 1)))
+    with _stemmer_lock:
+        return (_stemmer.stemWord(word),)
+
+
+def terms_of(text: str) -> list[str]:
+    """Stemmed content words, in order."""
+    return [term for word in words_of(text) for term in _terms_of_word(word)]
+
+
+def code_terms(text: str) -> list[str]:
+    """Each word with the number after it as one term, so that a code matches whatever its punctuation."""
+    return [
+        letters + digits
+        for letters, digits in _CODE.findall(fold(text))
+        if letters not in STOP_WORDS or len(letters) == 1
+    ]
+
+
+def index_terms(text: str) -> list[str]:
+    """What the keyword index holds for a text. No term contains white space."""
+    return terms_of(text) + code_terms(text)
+
+
+def has_cjk(text: str) -> bool:
+    return _IS_CJK.search(text) is not None

@@ -1,0 +1,1 @@
+"""Policy, injection and personal data."""

@@ -1,0 +1,1 @@
+"""Synchronising sources with the library, and chunking."""

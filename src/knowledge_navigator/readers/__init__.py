@@ -1,0 +1,1 @@
+"""Bytes to typed blocks, a file per format."""

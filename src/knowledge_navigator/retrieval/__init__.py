@@ -1,0 +1,1 @@
+"""Fusion, hops and reranking."""

@@ -1,0 +1,75 @@
+"""One validated settings class, composed of a group of fields for each part of the product."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.settings.answering import AnsweringSettings
+from knowledge_navigator.settings.library import LibrarySettings
+from knowledge_navigator.settings.reading import ReadLimits
+
+
+def user_file() -> Path:
+    """The file that `navigator config set` writes. It lies in NAVIGATOR_HOME where that is set."""
+    folder = os.environ.get("NAVIGATOR_HOME") or platformdirs.user_config_path("knowledge-navigator")
+    return Path(folder).expanduser() / "settings.toml"
+
+
+class Settings(LibrarySettings, ReadLimits, AnsweringSettings, BaseSettings):
+    """Read from arguments, the environment, `.env` and the user's file, in that order."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="NAVIGATOR_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",  # `.env` is shared with other programs
+        frozen=True,
+        validate_by_name=True,
+    )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (
+            init_settings,
+            env_settings,
+            dotenv_settings,
+            TomlConfigSettingsSource(settings_cls, user_file()),
+        )
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The settings in force, with each fault as one sentence. An override of None is no override."""
+    if unknown := sorted(overrides.keys() - Settings.model_fields.keys()):
+        raise UsageError(f"There is no setting {unknown[0]!r}; `navigator config list` names them all.")
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f"The setting {fault['loc'][0]}" if fault["loc"] else "A setting"
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise UsageError(
+            f"{name} is not valid ({cause}); correct it in the environment, in .env or in {user_file()}."
+        ) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{user_file()} is not valid TOML ({error}); correct or delete it.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"Either .env or {user_file()} is not UTF-8; save it as UTF-8.") from None

@@ -1,0 +1,54 @@
+"""How questions are searched and answered."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from knowledge_navigator.domain.answer import ProfileName, Strategy
+
+
+class Profile(NamedTuple):
+    sub_queries: int
+    passages: int
+    output_tokens: int
+    deadline_seconds: float
+    reranked: int
+    """How many candidates the cross-encoder scores."""
+    read: int
+    """The most passages that the reader reads."""
+
+
+PROFILES: dict[ProfileName, Profile] = {
+    "low_latency": Profile(3, 4, 512, 25, reranked=5, read=1),
+    "balanced": Profile(4, 6, 800, 45, reranked=8, read=2),
+    "high_quality": Profile(5, 8, 1000, 90, reranked=20, read=4),
+}
+
+
+class AnsweringSettings(BaseModel):
+    reranker: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", description="The cross-encoder that ranks.")
+    reader: str = Field("deepset/tinyroberta-squad2", description="The model that finds the answer's words.")
+    entailment: str = Field(
+        "cross-encoder/nli-deberta-v3-small",
+        description="The model that checks written claims and yes or no.",
+    )
+    strategy: Strategy = Field("agentic", description="How to search.")
+    profile: ProfileName = Field(
+        "balanced",
+        validation_alias=AliasChoices("NAVIGATOR_PROFILE", "RUNTIME_PROFILE"),
+        description="How much work a question may take.",
+    )
+    deadline: float | None = Field(
+        None,
+        gt=0,
+        validation_alias=AliasChoices("NAVIGATOR_DEADLINE", "QUERY_GRAPH_TIMEOUT_SEC"),
+        description="Seconds that a question may take, instead of the profile's.",
+    )
+    candidates: int = Field(20, ge=1, le=200, description="Candidates taken from each search.")
+    fusion: Literal["rank", "weighted"] = Field("rank", description="How keyword and vector hits are merged.")
+    fusion_k: int = Field(60, ge=1, description="The constant of reciprocal rank fusion.")
+    vector_weight: float = Field(0.7, ge=0, le=1, description="The vectors' share in weighted fusion.")
+    max_repairs: int = Field(3, ge=0, le=10, description="The most repairs of any kind for one question.")
+    min_confidence: float = Field(
+        0.4, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
+    )
