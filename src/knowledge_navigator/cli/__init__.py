@@ -1,1 +1,37 @@
 """The command line."""
+
+import importlib
+import io
+import pkgutil
+import sys
+
+import typer
+
+from knowledge_navigator.cli import commands
+from knowledge_navigator.cli.common import plain
+from knowledge_navigator.errors import NavigatorError, UsageError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="navigator",
+        help="Answers from your documents, each sentence cited and checked. Try `navigator demo`.",
+        no_args_is_help=True,
+        rich_markup_mode=None,  # Rich's help would cost a third of the start
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+        if family := getattr(importlib.import_module(module.name), "app", None):
+            app.add_typer(family)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would use the local code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        build_app()(prog_name="navigator")
+    except (NavigatorError, OSError) as error:
+        print(f"Error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,4 @@
+from knowledge_navigator.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""The cache of graphs built from safetensors."""
+
+import hashlib
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+
+from knowledge_navigator.errors import ModelError
+
+if TYPE_CHECKING:
+    from knowledge_navigator.models.encoders.graph import Head
+
+GRAPH_VERSION = 1
+ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
+
+
+def weight_bits() -> int:
+    """An x86 processor without VNNI sums pairs of 8-bit products in 16 bits, which saturate."""
+    from numpy._core._multiarray_umath import __cpu_features__
+
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return 7 if is_x86 and not __cpu_features__.get("AVX512VNNI") else 8
+
+
+def compiled_graph(name: str, weights: Path, config: Mapping[str, Any], head: "Head", *, int8: bool) -> Path:
+    bits = weight_bits() if int8 else None
+    state = weights.stat()
+    identity = f"{weights.resolve()} {state.st_size} {state.st_mtime_ns} {head} {bits} {GRAPH_VERSION}"
+    cache = platformdirs.user_cache_path("knowledge-navigator") / "graphs"
+    graph = cache / hashlib.sha256(identity.encode()).hexdigest()[:24] / "model.onnx"
+    if not graph.is_file():
+        try:
+            _build(name, weights, config, head, bits, graph)
+        except OSError as error:
+            raise ModelError(
+                f"Cannot prepare {name} in {cache} ({error.strerror}); make room there."
+            ) from None
+    return graph
+
+
+def _build(
+    name: str, weights: Path, config: Mapping[str, Any], head: "Head", bits: int | None, graph: Path
+) -> None:
+    import onnx
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    from knowledge_navigator.models.encoders.graph import build_graph
+
+    if config.get("model_type") not in ARCHITECTURES or config.get("hidden_act") != "gelu":
+        raise ModelError(
+            f"{name} is a {config.get('model_type')} model; use a BERT, RoBERTa or DeBERTa model, "
+            "or one that ships an ONNX file."
+        )
+    try:
+        model = build_graph(config, load_file(weights), head, weight_bits=bits)
+    except KeyError as missing:
+        raise ModelError(f"{name} lacks the weights {missing} that its role needs; choose another.") from None
+    except (SafetensorError, TypeError) as error:
+        raise ModelError(f"Cannot read {weights} ({error}); delete it and download it again.") from None
+    graph.parent.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir=graph.parent.parent))
+    try:
+        # Weights in a file of their own are mapped instead of parsed, which shortens a cold start.
+        onnx.save_model(
+            model, os.fspath(scratch / graph.name), save_as_external_data=True, location="weights"
+        )
+        scratch.rename(graph.parent)
+    except OSError:
+        if not graph.is_file():  # else another process was first
+            raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

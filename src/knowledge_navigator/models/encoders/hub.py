@@ -1,0 +1,94 @@
+"""Finding a model's files: in a folder, in the Hugging Face cache, or by one download."""
+
+import os
+import sys
+from pathlib import Path
+
+from knowledge_navigator.errors import ModelError
+
+PINNED_REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+}
+SAFETENSORS = "model.safetensors"
+ONNX_FILES = ("model.onnx", "onnx/model.onnx")
+_SMALL_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "vocab.json",
+    "merges.txt",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+)
+
+
+def weights_file(name: str, folder: Path) -> Path | None:
+    """Our own models are built from their safetensors; another's ONNX file is taken as it is."""
+    return next((folder / file for file in _weight_choices(name) if (folder / file).is_file()), None)
+
+
+def model_folder(name: str) -> Path:
+    """Touches the network only when the model is not on disk."""
+    folder = folder_on_disk(name) or _download(name)
+    if weights_file(name, folder) is None or not (folder / "config.json").is_file():
+        raise ModelError(
+            f"{name} is not a model that can be loaded; it needs config.json, a tokenizer, "
+            f"and {SAFETENSORS} or {ONNX_FILES[0]}."
+        )
+    return folder
+
+
+def folder_on_disk(name: str) -> Path | None:
+    if (local := Path(name).expanduser()).is_dir():
+        return local
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    for file in _weight_choices(name):
+        try:
+            found = try_to_load_from_cache(name, file, revision=PINNED_REVISIONS.get(name))
+        except HFValidationError:
+            raise ModelError(
+                f"{name!r} is neither a folder nor a model's name; correct the setting."
+            ) from None
+        if isinstance(found, str):
+            return Path(found).parents[file.count("/")]
+    return None
+
+
+def _weight_choices(name: str) -> tuple[str, ...]:
+    return (SAFETENSORS,) if name in PINNED_REVISIONS else (*ONNX_FILES, SAFETENSORS)
+
+
+def _download(name: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
+
+    revision = PINNED_REVISIONS.get(name)
+    try:
+        offered = HfApi().list_repo_files(name, revision=revision)
+        weights = next((file for file in _weight_choices(name) if file in offered), None)
+        if weights is None:
+            raise ModelError(f"{name} has neither {SAFETENSORS} nor an ONNX file; choose another model.")
+        size = get_hf_file_metadata(hf_hub_url(name, weights, revision=revision)).size or 0
+        print(f"Downloading {name} ({size / 1e6:.0f} MB) from Hugging Face, once.", file=sys.stderr)
+        folder = snapshot_download(name, revision=revision, allow_patterns=list(_SMALL_FILES))
+        # The weights come last, so that their presence shows a finished download.
+        hf_hub_download(name, weights, revision=revision)
+    except ModelError:
+        raise
+    except RepositoryNotFoundError:
+        raise ModelError(f"Hugging Face has no public model {name}; correct the setting.") from None
+    except Exception as error:  # the hub's client lets its HTTP library's own errors through
+        raise ModelError(
+            f"The model {name} is not on this machine and could not be downloaded "
+            f"({type(error).__name__}); connect once and run `navigator models pull`, or name a local folder."
+        ) from None
+    return Path(folder)

@@ -1,0 +1,167 @@
+"""Running an encoder: one unpadded sequence a call, so that a score never depends on its batch."""
+
+import json
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge_navigator.errors import ModelError
+from knowledge_navigator.models.encoders import hub
+from knowledge_navigator.models.encoders.compiled import compiled_graph
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding, Tokenizer
+
+    from knowledge_navigator.models.encoders.graph import Head
+
+Outputs = list[NDArray[np.float32]]
+Ids = NDArray[np.int64]
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, thread_name_prefix="encoder")
+
+
+class Encoder:
+    """Loads on first use. Safe to call from several threads."""
+
+    def __init__(self, name: str, head: "Head", *, int8: bool = True, threads: int = 1) -> None:
+        self.name = name
+        self.folder = hub.model_folder(name)
+        self.config = self.settings_file("config.json")
+        self._head, self._int8, self._threads = head, int8, threads
+        # RoBERTa numbers its positions from just after the padding token's id.
+        is_roberta = "roberta" in self.config.get("model_type", "")
+        self._first_position: int = self.config["pad_token_id"] + 1 if is_roberta else 0
+        self.window: int = self.config.get("max_position_embeddings", 512) - self._first_position
+        self._tokenizer: Tokenizer | None = None
+        self._session: Any = None
+        self._tokenizer_lock, self._session_lock = threading.Lock(), threading.Lock()
+
+    def settings_file(self, name: str) -> dict[str, Any]:
+        file = self.folder / name
+        try:
+            return dict(json.loads(file.read_bytes())) if file.is_file() else {}
+        except ValueError as error:
+            raise ModelError(f"{file} is not valid JSON ({error}); download the model again.") from None
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        with self._tokenizer_lock:
+            if self._tokenizer is None:
+                self._tokenizer = _load_tokenizer(self.name, self.folder)
+            return self._tokenizer
+
+    def load(self) -> None:
+        with self._session_lock:
+            if self._session is None:
+                self._session = self._open_session()
+        _ = self.tokenizer
+
+    def encode(self, first: str, second: str | None = None, *, limit: int | None = None) -> "Encoding":
+        """Cuts the end of what does not fit. Of a pair, the shorter text keeps up to half the room."""
+        tokenizer = self.tokenizer
+        texts = [first] if second is None else [first, second]
+        parts = [tokenizer.encode(text, add_special_tokens=False) for text in texts]
+        room = min(limit or self.window, self.window) - tokenizer.num_special_tokens_to_add(
+            second is not None
+        )
+        for done, part in enumerate(sorted(parts, key=len)):
+            part.truncate(room // (len(parts) - done))
+            room -= len(part)
+        if second is None:
+            return tokenizer.post_process(parts[0])
+        return tokenizer.post_process(parts[0], parts[1])
+
+    def run(self, encodings: Sequence["Encoding"]) -> list[Outputs]:
+        self.load()
+        if len(encodings) == 1 or self._threads > 1:
+            return [self._run_one(encoding) for encoding in encodings]
+        # Longest first, so that no core is left with a long sequence at the end.
+        order = sorted(range(len(encodings)), key=lambda at: -len(encodings[at]))
+        futures = {at: _pool().submit(self._run_one, encodings[at]) for at in order}
+        return [futures[at].result() for at in range(len(encodings))]
+
+    def _run_one(self, encoding: "Encoding") -> Outputs:
+        length = len(encoding)
+        has_types = self.config.get("type_vocab_size", 0) > 1
+        offered = {
+            "input_ids": np.array([encoding.ids], np.int64),
+            "token_type_ids": np.array([encoding.type_ids], np.int64) * has_types,
+            "attention_mask": np.ones((1, length), np.int64),
+            "position_ids": np.arange(length, dtype=np.int64)[None] + self._first_position,
+        }
+        wanted = [each.name for each in self._session.get_inputs()]
+        if "relative_rows" in wanted:
+            offered |= _relative_positions(length, self.config["position_buckets"], self.window)
+        return [output[0] for output in self._session.run(None, {name: offered[name] for name in wanted})]
+
+    def _open_session(self) -> Any:
+        import onnxruntime
+
+        file = hub.weights_file(self.name, self.folder)
+        assert file is not None  # `model_folder` has checked it
+        if file.name == hub.SAFETENSORS:
+            file = compiled_graph(self.name, file, self.config, self._head, int8=self._int8)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        options.enable_mem_pattern = False  # it would plan anew, and keep a plan, for every length
+        options.log_severity_level = 3
+        # An idle thread that spins would take a core from the next encoder.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            return onnxruntime.InferenceSession(os.fspath(file), options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(
+                f"Cannot load {self.name} ({error}); delete {file.parent} and try again."
+            ) from None
+
+
+def _load_tokenizer(name: str, folder: Path) -> "Tokenizer":
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    if (folder / "tokenizer.json").is_file():
+        tokenizer = Tokenizer.from_file(os.fspath(folder / "tokenizer.json"))
+    elif (folder / "vocab.json").is_file() and (folder / "merges.txt").is_file():
+        tokenizer = Tokenizer(
+            models.BPE.from_file(*(os.fspath(folder / n) for n in ("vocab.json", "merges.txt")))
+        )
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+        tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
+    else:
+        raise ModelError(f"{name} has no tokenizer.json; add one to its folder, or choose another model.")
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text
+    return tokenizer
+
+
+def _relative_positions(length: int, buckets: int, window: int) -> dict[str, Ids]:
+    """The rows of DeBERTa's position table that a sequence needs, and where each pair of tokens finds its own.
+
+    Near distances have a row each; far ones share rows on a logarithmic scale.
+    """
+    near = buckets // 2
+    distances = np.arange(1 - length, length)
+    far = np.ceil(np.log(np.maximum(abs(distances), near) / near) / np.log((window - 1) / near) * (near - 1))
+    bucketed = np.where(abs(distances) <= near, distances, np.sign(distances) * (far + near))
+    rows, row_of = np.unique(np.clip(bucketed + buckets, 0, 2 * buckets - 1), return_inverse=True)
+    token = np.arange(length)
+    pair = row_of[token[:, None] - token[None, :] + length - 1]
+    return {
+        "relative_rows": rows.astype(np.int64),
+        "query_offsets": (token[:, None] * len(rows) + pair).astype(np.int64),
+        "key_offsets": (token[None, :] * len(rows) + pair).astype(np.int64),
+    }

@@ -1,0 +1,72 @@
+"""The parts that the settings name, each made on first use."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from knowledge_navigator.settings import Settings
+
+if TYPE_CHECKING:
+    from knowledge_navigator.models.encoders.roles import Entailment, Reader, Reranker
+    from knowledge_navigator.models.protocols import Embedder
+    from knowledge_navigator.storage.library import Library
+
+T = TypeVar("T")
+
+
+class Parts:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._made: dict[str, Any] = {}
+        self._locks: dict[str, threading.RLock] = {}
+
+    @property
+    def folder(self) -> Path:
+        return self.settings.home.expanduser() / "libraries" / self.settings.library
+
+    @property
+    def library(self) -> "Library":
+        from knowledge_navigator.storage.library import Library
+
+        return self.once("library", lambda: Library.open(self.folder))
+
+    @property
+    def embedder(self) -> "Embedder":
+        """The library's own wins over the settings, since its vectors were made by it."""
+        return self.load_embedder(self.library.embedder_name or self.settings.embedder)
+
+    def load_embedder(self, name: str) -> "Embedder":
+        from knowledge_navigator.models.encoders.roles import LocalEmbedder
+
+        return self.once(f"embedder {name}", lambda: LocalEmbedder(name))
+
+    @property
+    def reranker(self) -> "Reranker":
+        from knowledge_navigator.models.encoders.roles import Reranker
+
+        return self.once("reranker", lambda: Reranker(self.settings.reranker))
+
+    @property
+    def reader(self) -> "Reader":
+        from knowledge_navigator.models.encoders.roles import Reader
+
+        return self.once("reader", lambda: Reader(self.settings.reader))
+
+    @property
+    def entailment(self) -> "Entailment":
+        from knowledge_navigator.models.encoders.roles import Entailment
+
+        return self.once("entailment", lambda: Entailment(self.settings.entailment))
+
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        """Make a part once, however many threads ask for it."""
+        with self._locks.setdefault(key, threading.RLock()):
+            if key not in self._made:
+                self._made[key] = make()
+            return cast(T, self._made[key])
+
+    def close(self) -> None:
+        """Release the library's files. A later use opens them again."""
+        if library := self._made.pop("library", None):
+            library.close()
