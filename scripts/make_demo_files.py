@@ -3,6 +3,7 @@
 python scripts/make_demo_files.py [FOLDER]
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from knowledge_navigator import demo
 
 TITLE = "Osprey gateway manual"
 FILE = "osprey-gateway-manual.pdf"
+CREATED = "1736899200"  # 15 January 2025, in seconds since 1970
 
 BODY = ParagraphStyle("body", fontName="Helvetica", fontSize=11, leading=16, spaceAfter=9)
 STEP = ParagraphStyle("step", BODY, leftIndent=6 * mm, spaceAfter=5)
@@ -37,6 +39,7 @@ def table(*rows: tuple[str, ...]) -> Table:
         ("FONT", (0, 0), (-1, -1), "Helvetica", 10),
         ("FONT", (0, 0), (-1, 0), "Helvetica-Bold", 10),
         ("BACKGROUND", (0, 0), (-1, 0), colors.whitesmoke),
+        ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
         ("GRID", (0, 0), (-1, -1), 0.5, colors.grey),
     ]
     return Table(rows, colWidths=(35 * mm, 62 * mm, 58 * mm), rowHeights=9 * mm, style=style, hAlign="LEFT")
@@ -49,13 +52,13 @@ def story() -> list[Flowable]:
             "Overview",
             "The Osprey gateway collects readings from Wren and Heron sensors and sends them to Roost. "
             "One gateway serves up to 250 sensors. The Osprey was released in 2020.",
-            "The gateway connects to the internet by Ethernet. If the wired network fails, it switches to its "
-            "built-in 4G modem within a minute. It has no Wi-Fi.",
+            "The gateway connects to the internet by Ethernet. If the wired network fails, it switches to "
+            "its built-in 4G modem within a minute. It has no Wi-Fi.",
         ),
         *section(
             "Safety",
-            "Use the gateway indoors only, at temperatures from 0 °C to 45 °C. Never mount it inside a fridge "
-            "or a metal cabinet, because metal blocks the radio signal.",
+            "Use the gateway indoors only, at temperatures from 0 °C to 45 °C. Never mount it inside a "
+            "fridge or a metal cabinet, because metal blocks the radio signal.",
         ),
         PageBreak(),
         *section("Installing the gateway"),
@@ -92,8 +95,8 @@ def story() -> list[Flowable]:
         PageBreak(),
         *section(
             "Firmware",
-            "The gateway installs firmware updates over the air (OTA) on Sunday nights. An update takes about "
-            "four minutes, during which the sensors store their readings.",
+            "The gateway installs firmware updates over the air (OTA) on Sunday nights. An update takes "
+            "about four minutes, during which the sensors store their readings.",
         ),
         *section("Factory reset", "A factory reset erases all pairings. Readings already in Roost are kept."),
         *steps(
@@ -112,12 +115,13 @@ def draw_footer(canvas: Canvas, document: SimpleDocTemplate) -> None:
 
 
 def write_manual(folder: Path) -> None:
+    os.environ["SOURCE_DATE_EPOCH"] = CREATED
     document = SimpleDocTemplate(
         str(folder / FILE),
         pagesize=A4,
         title=TITLE,
         author="Quillfern Instruments",
-        invariant=True,  # no clock and no random id
+        invariant=True,  # no random id
         pageCompression=False,  # zlib's output differs between platforms
     )
     document.build(story(), onFirstPage=draw_footer, onLaterPages=draw_footer)
