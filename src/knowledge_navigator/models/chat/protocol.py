@@ -1,0 +1,52 @@
+"""The seam between the product and any language model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from knowledge_navigator.errors import ModelError
+
+
+class PromptTooLongError(ModelError):
+    """The prompt and the output asked for do not fit. A shorter prompt may."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """Without the model's reasoning. Never empty."""
+    input_tokens: int
+    output_tokens: int
+    """Both counts are the server's own, and 0 where it gives none."""
+    truncated: bool = False
+    """The output limit cut the text short, so JSON in it is probably broken."""
+
+
+class ChatModel(Protocol):
+    @property
+    def name(self) -> str:
+        """As in the settings: `provider/model`."""
+
+    @property
+    def window(self) -> int:
+        """The most tokens of prompt and output together."""
+
+    @property
+    def leaves_machine(self) -> bool:
+        """Whether a prompt goes to another computer."""
+
+    def complete(
+        self,
+        *,
+        system: str,
+        user: str,
+        schema: Mapping[str, Any] | None = None,
+        max_tokens: int,
+        deadline: float,
+    ) -> Reply:
+        """One whole reply, by `deadline` on the clock of `time.monotonic()`.
+
+        `schema` is a JSON Schema for an object, such as a pydantic model's. Servers honour it to
+        different degrees, so the caller still validates the text. Every failure is a `ModelError`
+        that names the cause and the remedy, and holds no key.
+        """

@@ -1,0 +1,51 @@
+"""What may be fetched, asked and shown."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field, field_validator
+from pydantic_settings import NoDecode
+
+from knowledge_navigator.settings.llm import also_read_from
+
+
+def _items(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return json.loads(value)
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
+
+
+class GuardSettings(BaseModel):
+    allowed_source_domains: CommaSeparated = Field(
+        (),
+        validation_alias=also_read_from("ALLOWED_SOURCE_DOMAINS"),
+        description="The only domains, with their subdomains, that sources are fetched from; "
+        "separated by commas. Empty allows any.",
+    )
+    public_sources_only: bool = Field(
+        False,
+        validation_alias=also_read_from("PUBLIC_SOURCES_ONLY"),
+        description="Refuse sources that need credentials or are not on the public internet, "
+        "and questions that ask for private or confidential matter.",
+    )
+    refused_topics: CommaSeparated = Field(
+        (), description="Words or phrases, separated by commas. A question that holds one is refused."
+    )
+    mask_personal: bool = Field(
+        False,
+        description="Also mask email addresses, phone numbers, bank accounts and dates of birth. "
+        "Credentials, card numbers and identity numbers are always masked.",
+    )
+
+    @field_validator("allowed_source_domains")
+    @classmethod
+    def _bare_domains(cls, domains: tuple[str, ...]) -> tuple[str, ...]:
+        bare = tuple(domain.lower().removeprefix("*.").strip(".") for domain in domains)
+        if any(not domain or set(domain) & set("/*@ ") for domain in bare):
+            raise ValueError("list bare domains, as in example.com,docs.python.org")
+        return bare
