@@ -1,0 +1,343 @@
+"""An HTML tree as blocks. Markdown and reStructuredText are rendered to HTML and read here too."""
+
+import re
+
+from lxml.etree import _Element as Element
+
+from knowledge_navigator.domain.blocks import Block, BlockKind
+from knowledge_navigator.readers.html_tables import is_layout, table_blocks
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_CONTAINERS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "header",
+        "hgroup",
+        "hr",
+        "html",
+        "legend",
+        "main",
+        "nav",
+        "p",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+    ]
+)
+_NOT_TEXT = frozenset(
+    [
+        "annotation",
+        "audio",
+        "canvas",
+        "datalist",
+        "del",
+        "head",
+        "iframe",
+        "noscript",
+        "rp",
+        "rt",
+        "s",
+        "script",
+        "select",
+        "strike",
+        "style",
+        "svg",
+        "template",
+        "textarea",
+        "title",
+        "video",
+    ]
+)
+_BOLD = frozenset(("b", "strong"))
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_CALLOUT = re.compile(r"(note|notes|important|warning|tip|caution|danger|attention|hint|see also)\W*", re.I)
+_FOOTNOTE_MARK = re.compile(r"\s*(\[[^\]]{1,20}\]|\d{1,3}|[*†‡])\s*")
+_SUPERSCRIPT = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+_ENDS_CLAUSE = tuple(".!?:;,。！？：；，")
+_LONGEST_HEADING = 120
+_LONGEST_TERM = 80
+_ROMAN = ((100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
+
+
+def blocks_of(element: Element) -> list[Block]:
+    """All the visible text of `element`, navigation included."""
+    walk = _Walk()
+    walk.visit(element)
+    walk.flush()
+    walk.release_term()
+    return walk.blocks
+
+
+def is_hidden(element: Element) -> bool:
+    # A closed tab or accordion is hidden too, but its text is one click away.
+    if element.get("role") in ("tabpanel", "region") or element.get("hidden") == "until-found":
+        return False
+    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+
+
+class _Line:
+    """The text between two line breaks."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.all_bold = True
+
+    @property
+    def text(self) -> str:
+        return " ".join("".join(self.pieces).split())
+
+
+class _Walk:
+    def __init__(self, *, in_cell: bool = False) -> None:
+        self.blocks: list[Block] = []
+        self._in_cell = in_cell
+        self._lines = [_Line()]
+        self._bold = 0
+        self._depth = 0
+        self._heading_level = 0
+        # Each of these waits for the next block.
+        self._marker = ""
+        self._term = ""
+        self._anchor: str | None = None
+
+    def visit(self, element: Element) -> None:
+        if not isinstance(element.tag, str):
+            return
+        tag = element.tag.rpartition("}")[2]
+        if tag in _NOT_TEXT or (element.attrib and is_hidden(element)):
+            return
+        if tag in HEADINGS:
+            self._heading(element, HEADINGS[tag])
+        elif tag in ("ul", "ol", "menu"):
+            self._list(element, numbered=tag == "ol")
+        elif tag == "li":
+            self._item(element, "-")
+        elif tag == "dt":
+            self.flush()
+            self.release_term()
+            self._term = _flat_text(element)
+        elif tag == "pre":
+            self._code(element)
+        elif tag == "table" and not self._in_cell and not is_layout(element):
+            self.flush()
+            self.release_term()
+            self.blocks += table_blocks(element, _flat_text)
+        elif tag in _CONTAINERS:
+            self.flush()
+            if tag == "section" or "section" in element.get("class", "").split():
+                self._anchor = element.get("id") or self._anchor
+            self.children(element)
+            self.flush()
+            if tag == "dl":
+                self.release_term()
+        else:
+            self._inline(element, tag)
+
+    def children(self, element: Element) -> None:
+        self._write(element.text)
+        for child in element:
+            self.visit(child)
+            self._write(child.tail)
+
+    def flush(self) -> None:
+        """Ends the paragraph that is being gathered."""
+        lines, self._lines = self._lines, [_Line()]
+        texts: list[str] = []
+        for line in lines:
+            if not (text := line.text):
+                continue
+            if self._in_cell:
+                texts.append(text)
+            elif line.all_bold and not texts and self._can_be_heading(text):
+                self._add(BlockKind.HEADING, text, level=self._heading_level + 1)
+            elif texts and (joint := _joint(texts[-1], text, first=len(texts) == 1)):
+                texts[-1] += joint + text
+            else:
+                texts.append(text)
+        for text in texts:
+            self._paragraph(text)
+
+    def _inline(self, element: Element, tag: str) -> None:
+        if tag == "br":
+            self._lines.append(_Line())
+        elif tag == "sup" and _is_footnote_mark(element):
+            return
+        elif tag == "sup" and self._lines[-1].text[-1:].isdigit():
+            self._write(_flat_text(element).translate(_SUPERSCRIPT))  # or 10³ would read as 103
+        else:
+            if tag in ("a", "span") and not element.text and not len(element):
+                self._anchor = element.get("id") or element.get("name") or self._anchor
+            self._bold += tag in _BOLD
+            self.children(element)
+            self._bold -= tag in _BOLD
+
+    def _write(self, text: str | None) -> None:
+        if text:
+            self._lines[-1].pieces.append(text)
+            if not self._bold and not text.isspace():
+                self._lines[-1].all_bold = False
+
+    def _can_be_heading(self, text: str) -> bool:
+        """Whether a line in bold is a title, and not a warning in bold or the label of one."""
+        return (
+            not (self._depth or self._term)
+            and len(text) <= _LONGEST_HEADING
+            and not text.endswith((".", "!", ",", "。"))
+            and not _CALLOUT.fullmatch(text)
+        )
+
+    def _paragraph(self, text: str) -> None:
+        if not self._in_cell and not self._term and _CALLOUT.fullmatch(text):
+            self._term = text
+            return
+        if self._term:
+            text = f"{self._term}{' ' if self._term.endswith(_ENDS_CLAUSE) else ': '}{text}"
+            self._term = ""
+        self._add(BlockKind.LIST_ITEM if self._marker else BlockKind.PARAGRAPH, text, level=self._depth)
+
+    def release_term(self) -> None:
+        """Emits a term that no paragraph followed."""
+        if term := self._term:
+            self._term = ""
+            self._add(BlockKind.LIST_ITEM if self._marker else BlockKind.PARAGRAPH, term, level=self._depth)
+
+    def _add(self, kind: BlockKind, text: str, *, level: int) -> None:
+        marker = self._marker if kind is BlockKind.LIST_ITEM else ""
+        anchor = self._anchor if kind is BlockKind.HEADING else None
+        self.blocks.append(Block(kind, text, level=level, marker=marker, anchor=anchor))
+        self._marker, self._anchor = "", None
+
+    def _heading(self, element: Element, level: int) -> None:
+        self.flush()
+        self.release_term()
+        if text := _heading_text(element):
+            inner = (e.get("id") or e.get("name") for e in element.iter())
+            self._anchor = next(filter(None, inner), None) or self._anchor
+            self._heading_level = level
+            self._add(BlockKind.HEADING, text, level=level)
+
+    def _list(self, element: Element, *, numbered: bool) -> None:
+        self.flush()
+        self.release_term()
+        step = 1 if element.get("reversed") is None else -1
+        number = _integer(element.get("start"), 1 if step == 1 else len(element))
+        self._depth += 1
+        self._write(element.text)
+        for child in element:
+            if child.tag == "li" and not is_hidden(child):
+                number = _integer(child.get("value"), number)
+                self._item(child, _ordinal(number, element.get("type", "1")) if numbered else "-")
+                number += step
+            else:
+                self.visit(child)
+            self._write(child.tail)
+        self.flush()
+        self._depth -= 1
+
+    def _item(self, element: Element, marker: str) -> None:
+        self.flush()
+        self._marker = marker
+        self.children(element)
+        self.flush()
+        self.release_term()
+        self._marker = ""
+
+    def _code(self, element: Element) -> None:
+        self.flush()
+        self.release_term()
+        self._add(BlockKind.CODE, _verbatim(element), level=self._depth)
+
+
+def _flat_text(element: Element) -> str:
+    """The text inside a cell, heading or term, on one line."""
+    if not len(element):
+        return " ".join((element.text or "").split())
+    walk = _Walk(in_cell=True)
+    walk.children(element)
+    walk.flush()
+    text = ""
+    for block in walk.blocks:
+        if text:
+            text += "; " if block.marker and not text.endswith(_ENDS_CLAUSE) else " "
+        text += block.text
+    return " ".join(text.split())
+
+
+def _heading_text(element: Element) -> str:
+    """Without the sign that links to the heading itself."""
+    text = _flat_text(element)
+    for link in element.iter("a"):
+        sign = "".join(link.itertext()).strip()
+        if len(sign) == 1 and not sign.isalnum():
+            text = text.removesuffix(sign).removeprefix(sign).strip()
+    return text
+
+
+def _verbatim(element: Element) -> str:
+    text = element.text or ""
+    for child in element:
+        if child.tag == "br":
+            text += "\n"
+        elif isinstance(child.tag, str) and child.tag != "button":
+            text += _verbatim(child)
+            if child.tag == "div" and not text.endswith("\n"):
+                text += "\n"
+        text += child.tail or ""
+    return text
+
+
+def _joint(before: str, after: str, *, first: bool) -> str:
+    """What joins two lines of a paragraph: nothing when each stands on its own."""
+    if _CALLOUT.fullmatch(before):
+        return " " if before.endswith(":") else ": "
+    if before.endswith((".", "!", "?", "。")):
+        return ""
+    if after[0].islower() or before.endswith(","):
+        return " "
+    is_term = first and len(before) <= _LONGEST_TERM and ":" not in before.replace("::", "")
+    return (
+        ": " if is_term and (". " in after or after.endswith((".", ":"))) and len(after) > len(before) else ""
+    )
+
+
+def _is_footnote_mark(element: Element) -> bool:
+    linked = element.find(".//a") is not None
+    return linked and bool(_FOOTNOTE_MARK.fullmatch("".join(element.itertext())))
+
+
+def _integer(value: str | None, default: int) -> int:
+    return int(value) if value and re.fullmatch(r"-?[0-9]{1,9}", value) else default
+
+
+def _ordinal(number: int, style: str) -> str:
+    label = str(number)
+    if style in ("a", "A") and 1 <= number <= 26:
+        label = chr(ord("a") + number - 1)
+    elif style in ("i", "I") and 1 <= number < 400:
+        label = ""
+        for value, letters in _ROMAN:
+            count, number = divmod(number, value)
+            label += letters * count
+    return f"{label.upper() if style.isupper() else label}."
