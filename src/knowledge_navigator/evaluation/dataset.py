@@ -1,0 +1,214 @@
+"""Question sets on disk: JSON Lines, CSV or a workbook."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.evaluation.question import SEPARATORS, Question
+from knowledge_navigator.readers.decoding import decode
+
+MAX_DATASET_MB = 100
+MAX_QUESTIONS = 100_000
+FAULTS_NAMED = 10
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+OTHER_NAMES = {"question": "query", "expected_sources": "must_cite_sources"}
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+Rows = Iterator[tuple[int, str | dict[str, Any]]]
+"""Each row after its line number: a line of JSON, or cells by column name."""
+
+
+def load_dataset(path: Path | str) -> list[Question]:
+    """Every row is checked before any is returned, and each fault is named by its line."""
+    path = Path(path)
+    questions: list[Question] = []
+    faults: list[str] = []
+    lines: dict[str, int] = {}
+    repeats: Counter[str] = Counter()
+    for line, row in _rows(path):
+        if len(questions) + len(faults) == MAX_QUESTIONS:
+            raise UsageError(
+                f"{path} has more than {MAX_QUESTIONS:,} questions; divide it into several files."
+            )
+        try:
+            fields = _fields(row)
+            question = Question.model_validate(fields)
+        except ValueError as error:
+            faults.append(f"line {line}: {_describe(error)}")
+            continue
+        if "id" not in fields:  # one wording may come twice, as with another history
+            repeats[question.id] += 1
+            question.id += f"-{repeats[question.id]}" if repeats[question.id] > 1 else ""
+        if (first := lines.setdefault(question.id, line)) != line:
+            faults.append(f"line {line}: the id {question.id!r} is already used on line {first}")
+        questions.append(question)
+    if faults:
+        more = [f"and {len(faults) - FAULTS_NAMED} more"] if len(faults) > FAULTS_NAMED else []
+        raise UsageError("\n  ".join([f"Correct these rows of {path}:", *faults[:FAULTS_NAMED], *more]))
+    if not questions:
+        raise UsageError(f"{path} holds no questions; each row needs at least a `query`.")
+    return questions
+
+
+def save_dataset(questions: Sequence[Question], path: Path) -> None:
+    """In the format that the name ends with. No cell becomes a formula."""
+    rows = [question.model_dump(mode="json", exclude_defaults=True) for question in questions]
+    match path.suffix.lower():
+        case ".jsonl":
+            data = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+        case ".csv":
+            data = _as_csv(_table(rows))
+        case ".xlsx":
+            data = _as_workbook(_table(rows))
+        case _:
+            raise UsageError(f"Cannot write {path.name}; end the name with .jsonl, .csv or .xlsx.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+
+
+def _rows(path: Path) -> Rows:
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}; give a question set as .jsonl, .csv or .xlsx.")
+    if path.stat().st_size > MAX_DATASET_MB * 1_000_000:
+        raise UsageError(f"{path} is larger than {MAX_DATASET_MB} MB; divide it into several files.")
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        return _by_column(path, _workbook_cells(path))
+    if suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
+        raise UsageError(f"Cannot read {path.name} as a question set; save it as .jsonl, .csv or .xlsx.")
+    text = decode(path.read_bytes())
+    if suffix in (".csv", ".tsv"):
+        return _by_column(path, _csv_cells(path, text))
+    return ((line, row) for line, row in enumerate(text.split("\n"), 1) if row.strip())
+
+
+def _csv_cells(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
+    # A single column is split at tabs, so that its questions keep their commas.
+    delimiter = max("\t,;", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield (
+                line,
+                [cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell for cell in cells],
+            )
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(
+            f"{path}, line {line}: not valid CSV ({error}); check its quotation marks."
+        ) from None
+
+
+def _workbook_cells(path: Path) -> Iterator[tuple[int, list[str]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            rows = workbook.get_sheet_by_index(0).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise UsageError(f"Cannot read {path} ({error}); save it again, without a password.") from None
+    for line, row in enumerate(rows, 1):
+        yield line, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+
+
+def _by_column(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Rows:
+    filled = ((line, cells) for line, cells in lines if any(cell.strip() for cell in cells))
+    line, header = next(filled, (1, ["query"]))
+    if "query" not in map(_field_name, header):
+        raise UsageError(f"{path}, line {line}: no column is named `query`; the first row names the columns.")
+    for line, cells in filled:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise UsageError(
+                f"{path}, line {line}: more cells than columns; quote a cell that holds a comma."
+            )
+        yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name.strip()}
+
+
+def _field_name(name: str) -> str:
+    name = "_".join(name.lower().split())
+    return OTHER_NAMES.get(name, name)
+
+
+def _fields(row: str | dict[str, Any]) -> dict[str, Any]:
+    try:
+        parsed = from_json(row) if isinstance(row, str) else row
+    except ValueError as error:
+        raise ValueError(f"not valid JSON ({str(error).replace('line 1 ', '')})") from None
+    if not isinstance(parsed, dict):
+        raise ValueError('a row must be a JSON object, such as {"query": "How long do refunds take?"}')
+    given = {name: value.strip() if isinstance(value, str) else value for name, value in parsed.items()}
+    fields = {_field_name(name): value for name, value in given.items() if value not in (None, "")}
+    if "answerable" in fields:
+        refusal_due = not _flag("answerable", fields.pop("answerable"))
+        if _flag("should_abstain", fields.setdefault("should_abstain", refusal_due)) != refusal_due:
+            raise ValueError("`answerable` and `should_abstain` contradict each other")
+    return fields
+
+
+def _flag(name: str, value: object) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise ValueError(f"`{name}` should be true or false") from None
+
+
+def _describe(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    fault = error.errors()[0]
+    name = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "missing":
+        return f"`{name}` is missing"
+    if fault["type"] == "string_pattern_mismatch":
+        return f"`{name}` should be one line of text"
+    return f"`{name}` is not valid ({fault['msg'].removeprefix('Value error, ')})"
+
+
+def _table(rows: list[dict[str, Any]]) -> list[list[str]]:
+    used = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in {**Question.model_fields, **used} if name in used]
+    return [columns, *([_cell(name, row.get(name, "")) for name in columns] for row in rows)]
+
+
+def _cell(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    separator = SEPARATORS.get(name)
+    if separator and all(
+        isinstance(item, str) and not re.search(rf"{separator}|^\[", item) for item in value
+    ):
+        return " | ".join(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _as_csv(table: list[list[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in table
+    )
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes the local code page
+
+
+def _as_workbook(table: list[list[str]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    workbook = Workbook()
+    for line, row in enumerate(table, 1):
+        for column, text in enumerate(row, 1):
+            workbook.worksheets[0].cell(line, column, ILLEGAL_CHARACTERS_RE.sub(" ", text)).data_type = "s"
+    data = io.BytesIO()
+    workbook.save(data)
+    return data.getvalue()
