@@ -10,6 +10,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.settings.reading import ReadLimits
 
 LOCK = threading.RLock()
 """pdfium keeps global state, so only one thread may be inside it, whatever the document."""
@@ -30,6 +31,7 @@ def opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
     with LOCK:
         try:
             document = pdfium.PdfDocument(data)
+            document.init_forms()
         except pdfium.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise ReadError(
@@ -43,6 +45,15 @@ def opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
     finally:
         with LOCK:
             document.close()
+
+
+def check_page_count(count: int, limits: ReadLimits) -> None:
+    if count > limits.max_pages:
+        raise ReadError(
+            "too_large",
+            f"The file has {count:,} pages and the limit is {limits.max_pages:,}. "
+            "Split it, or raise NAVIGATOR_MAX_PAGES.",
+        )
 
 
 def metadata(document: pdfium.PdfDocument) -> dict[str, str]:

@@ -1,0 +1,78 @@
+"""Scans and photographs of pages: PNG, JPEG and TIFF, by OCR."""
+
+import math
+from collections.abc import Iterator
+from io import BytesIO
+
+from PIL import Image, ImageOps
+
+from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers import ocr
+from knowledge_navigator.readers.pdf.assembly import assemble
+from knowledge_navigator.readers.pdf.document import check_page_count
+from knowledge_navigator.readers.pdf.model import Missing, Page
+from knowledge_navigator.readers.pdf.scans import scanned_page
+from knowledge_navigator.settings.reading import ReadLimits
+
+PAGE_POINTS = 800
+"""A picture is laid out as if it were a page of this length."""
+
+_FORMATS = ["PNG", "JPEG", "TIFF"]
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError)
+"""What Pillow's decoders raise."""
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    if not data:
+        raise ReadError("empty", "The file is empty. Copy or download it again.")
+    # Pillow's own limit is global and lower. Ours is checked for each page before it is decoded.
+    Image.MAX_IMAGE_PIXELS = None
+    try:
+        image = Image.open(BytesIO(data), formats=_FORMATS)
+        count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        check_page_count(count, limits)
+        for index in range(count):
+            image.seek(index)
+            if math.prod(image.size) > limits.max_megapixels * 1_000_000:
+                raise ReadError(
+                    "too_large",
+                    f"The picture has more than {limits.max_megapixels} megapixels. "
+                    "Scale it down, or raise NAVIGATOR_MAX_MEGAPIXELS.",
+                )
+    except _DAMAGE as error:
+        raise ReadError("corrupt", "The file is damaged or is not a picture. Save or scan it again.") from error
+    if not ocr.available():
+        raise ReadError("needs_ocr", f"The file is a picture. {ocr.REMEDY}")
+    return assemble(_pages(image, count), {})
+
+
+def _pages(image: Image.Image, count: int) -> Iterator[Page]:
+    for index in range(count):
+        try:
+            image.seek(index)
+            picture = _as_shown(image)
+        except _DAMAGE:
+            yield Page(index + 1, [], Missing.DAMAGED)
+            continue
+        scale = PAGE_POINTS / max(picture.size)
+        yield scanned_page(picture, index + 1, size=(picture.width * scale, picture.height * scale))
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    """Upright, in RGB on white paper, and with no more pixels than OCR can use."""
+    across, down = image.info.get("dpi", (1, 1))
+    picture = ImageOps.exif_transpose(image)
+    if picture.mode.startswith(("I", "F")):  # 16-bit grey would be clipped to white
+        picture = picture.convert("F")
+        brightest = max(picture.getextrema()[1], 1)  # type: ignore[type-var]
+        picture = picture.point(lambda value: value * (255 / brightest))  # type: ignore[operator]
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    picture = picture.convert("L" if picture.mode in ("1", "L", "F") else "RGB")
+    # A fax has half as many dots down the page as across it.
+    width, height = picture.width, picture.height * (2 if down and 1.8 < across / down < 2.2 else 1)
+    # By area, so that a long screenshot or receipt stays legible.
+    scale = min(1, ocr.LONG_SIDE * math.sqrt(0.75 / (width * height)))
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return picture.resize(size, Image.Resampling.LANCZOS).convert("RGB")

@@ -1,0 +1,129 @@
+"""What a page shows besides text: the rules of tables, and pictures."""
+
+import ctypes
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from knowledge_navigator.readers.pdf import native
+from knowledge_navigator.readers.pdf.model import Floats, Frame, Rule, transformed
+
+THIN = 3.0
+"""A filled shape up to this thick, in points, is a rule."""
+SNAP = 2.0
+MAX_PATHS = 20_000
+"""More than this is a map or a plan, not a table."""
+MAX_SEGMENTS = 2_000
+MAX_FORM_DEPTH = 8
+
+
+@dataclass(slots=True)
+class Drawings:
+    lines: list[Floats] = field(default_factory=list)
+    """Arrays of boxes on the displayed page."""
+    picture_area: float = 0.0
+    paths: int = 0
+    curves: int = 0
+    """Segments of shapes with many of them, such as letters converted to outlines."""
+
+    def rules(self, frame: Frame) -> tuple[list[Rule], list[Rule]]:
+        """The horizontal and the vertical ones, with pieces that touch joined."""
+        if not self.lines:
+            return [], []
+        boxes = transformed(np.vstack(self.lines), frame.matrix).tolist()
+        across = (Rule((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in boxes if y1 - y0 <= THIN < x1 - x0)
+        down = (Rule((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in boxes if x1 - x0 <= THIN < y1 - y0)
+        return _joined(across), _joined(down)
+
+
+def page_drawings(page: pdfium.PdfPage, to_display: Floats) -> Drawings:
+    drawings = Drawings()
+    handle = native.address(page.raw)
+    objects = (native.page_object(handle, index) for index in range(raw.FPDFPage_CountObjects(page)))
+    _collect(objects, to_display, drawings, depth=0)
+    return drawings
+
+
+def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, depth: int) -> None:
+    lines: list[tuple[float, ...]] = []
+    bounds = [ctypes.c_float() for _ in range(4)]
+    for address in objects:
+        kind = native.object_type(address)
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            continue
+        item = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
+        if not raw.FPDFPageObj_GetBounds(item, *bounds):
+            continue
+        x0, y0, x1, y1 = box = tuple(bound.value for bound in bounds)
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            drawings.picture_area += (x1 - x0) * (y1 - y0) * abs(np.linalg.det(matrix))
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_FORM_DEPTH:
+            count = raw.FPDFFormObj_CountObjects(item)
+            children = (native.address(raw.FPDFFormObj_GetObject(item, index)) for index in range(count))
+            _collect(children, _matrix_of(item) @ matrix, drawings, depth=depth + 1)
+        elif kind == raw.FPDF_PAGEOBJ_PATH and drawings.paths < MAX_PATHS:
+            drawings.paths += 1
+            if min(x1 - x0, y1 - y0) <= THIN and not depth:
+                lines.append(box)
+            else:
+                lines += _straight_parts(item, box, drawings)
+    if lines:
+        drawings.lines.append(transformed(np.array(lines), matrix))
+
+
+def _straight_parts(path: Any, box: tuple[float, ...], drawings: Drawings) -> list[tuple[float, ...]]:
+    """The edges of a stroked path, or the pieces of a filled one. Only thin ones become rules."""
+    fill, stroke = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, fill, stroke)
+    count = raw.FPDFPath_CountSegments(path)
+    if count <= 5 and not stroke.value:
+        return [box]
+    shapes: list[list[tuple[float, float]]] = []
+    x, y = ctypes.c_float(), ctypes.c_float()
+    for index in range(count if count <= MAX_SEGMENTS else 0):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        kind = raw.FPDFPathSegment_GetType(segment)
+        if kind == raw.FPDF_SEGMENT_BEZIERTO:
+            shapes.clear()
+            break
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        if kind == raw.FPDF_SEGMENT_MOVETO or not shapes:
+            shapes.append([])
+        shapes[-1].append((x.value, y.value))
+    if not shapes:
+        drawings.curves += count
+        return []
+    if stroke.value:
+        parts = [(*start, *end) for shape in shapes for start, end in pairwise(shape)]
+    else:
+        parts = [(min(xs), min(ys), max(xs), max(ys)) for xs, ys in (zip(*s, strict=True) for s in shapes)]
+    return transformed(np.array(parts), _matrix_of(path)).tolist() if parts else []
+
+
+def _matrix_of(item: Any) -> Floats:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(item, matrix)
+    return np.array([[matrix.a, matrix.b, 0], [matrix.c, matrix.d, 0], [matrix.e, matrix.f, 1]])
+
+
+def _joined(pieces: Iterable[Rule]) -> list[Rule]:
+    levels: list[list[Rule]] = []
+    for piece in sorted(pieces):
+        if levels and piece.at - levels[-1][0].at <= SNAP:
+            levels[-1].append(piece)
+        else:
+            levels.append([piece])
+    rules: list[Rule] = []
+    for level in levels:
+        at = level[0].at
+        for piece in sorted(level, key=lambda piece: piece.start):
+            if rules and rules[-1].at == at and piece.start <= rules[-1].end + SNAP:
+                rules[-1] = Rule(at, rules[-1].start, max(rules[-1].end, piece.end))
+            else:
+                rules.append(Rule(at, piece.start, piece.end))
+    return rules

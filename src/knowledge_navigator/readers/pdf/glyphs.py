@@ -1,0 +1,229 @@
+"""From pdfium's characters to words with a position and a style."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+from numpy.typing import NDArray
+
+from knowledge_navigator.readers.pdf import bidi, native
+from knowledge_navigator.readers.pdf.legibility import is_garbage
+from knowledge_navigator.readers.pdf.model import Floats, Frame, Word, transformed
+
+Indexes = NDArray[np.intp]
+
+SKEW = 8
+"""Text within this many degrees of an axis is read along it."""
+WATERMARK_SIZE = 18
+
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(ital)?$|^(cm|sf|ec)(ss)?bx|[.-]bd?i?$", re.IGNORECASE)
+_ITALIC = re.compile(r"ital|obli|^(cm|sf|ec)ti|[.-]b?it?$", re.IGNORECASE)
+_MONO = re.compile(r"mono(?!type)|courier|consol|menlo|monaco|typewriter|code(?!d)|^(cm|sf|ec|tx)tt|nimbusmon", re.I)
+_DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
+_LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e80-\u2fdf]+")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ue000-\uf8ff\ufeff\ufffd-\uffff]")
+_ACCENTS = dict(zip("´¨ˆ˜ˇ˘¸˚", "\u0301\u0308\u0302\u0303\u030c\u0306\u0327\u030a", strict=True))
+_LOOSE_ACCENT = re.compile("(´(?=[aeiouyı])|[¨ˆ˜ˇ˘¸˚])([a-zı])", re.IGNORECASE)
+_SPACES = [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
+_LINE_ENDS = [0x0A, 0x0D]
+_PDFIUM_HYPHEN = 2
+
+
+class Font(NamedTuple):
+    bold: bool
+    italic: bool
+    mono: bool
+    dingbats: bool
+
+
+class Style(NamedTuple):
+    font_id: int
+    size: float
+    degrees: int
+    outlined: bool
+    """Filled and stroked, which is how programs embolden a font that has no bold."""
+    invisible: bool
+
+
+class PageWords(NamedTuple):
+    by_direction: dict[int, list[Word]]
+    """By how many degrees clockwise they are displayed turned, each list in the order of drawing."""
+    garbled: int
+    """Characters left out because their font does not say which letters they are."""
+    from_ocr: bool
+    """The text is a scanner's invisible layer, whose font sizes are guesses."""
+
+
+def page_words(page: pdfium.PdfPage, to_display: Floats) -> PageWords:
+    text_page = page.get_textpage()
+    try:
+        return _Glyphs(text_page, to_display, page.get_size()).words()
+    finally:
+        text_page.close()
+
+
+def clean(text: str) -> str:
+    """Ligatures expanded, accents on their letters, and nothing unprintable."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _LOOSE_ACCENT.sub(lambda match: match[2].replace("ı", "i") + _ACCENTS[match[1]], text)
+    if len(text) == 1 and "\ue000" <= text <= "\uf8ff":
+        return "•"  # Symbol and Wingdings bullets have private codes
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
+
+
+class _Glyphs:
+    def __init__(self, text_page: pdfium.PdfTextPage, to_display: Floats, size: tuple[float, float]) -> None:
+        self.text_page, self.to_display, self.size = text_page, to_display, size
+        self.handle = handle = native.address(text_page.raw)
+        self.styles: dict[int, Style] = {}
+        self.fonts: dict[int, Font] = {}
+        self.matrix = (ctypes.c_float * 6)()
+        self.axes = to_display[:2, :2].ravel().tolist()
+
+        count = max(text_page.count_chars(), 0)
+        self.codes = np.fromiter(map(native.char_code, repeat(handle), range(count)), np.uint32, count)
+        self.codes[self.codes > 0x10FFFF] = 0xFFFD
+        for index in np.flatnonzero(self.codes == _PDFIUM_HYPHEN).tolist():
+            if raw.FPDFText_IsHyphen(text_page, index):
+                self.codes[index] = ord("-")
+        spaces = np.isin(self.codes, _SPACES)
+        self.spaces_before = np.cumsum(spaces)
+        self.inked = np.flatnonzero(~spaces & ~np.isin(self.codes, _LINE_ENDS))
+
+        boxes = np.zeros((count, 4), np.float32)
+        targets = (boxes.ctypes.data + boxes.strides[0] * self.inked).tolist()
+        deque(map(native.char_box, repeat(handle), self.inked.tolist(), targets), maxlen=0)
+        self.boxes = np.nan_to_num(boxes, posinf=0, neginf=0).astype(np.float64)
+
+    def words(self) -> PageWords:
+        by_direction: dict[int, list[Word]] = {}
+        by_font: dict[int, list[Word]] = defaultdict(list)
+        remaining = self.inked
+        while len(remaining):
+            sample = remaining[:: len(remaining) // 16 + 1].tolist()
+            degrees = Counter(self._style(index).degrees for index in sample).most_common(1)[0][0]
+            found: list[tuple[Word, Style]] = []
+            remaining = self._read(remaining, degrees, found)
+            if degrees % 90:
+                found = [(word, style) for word, style in found if word.size < WATERMARK_SIZE]
+            by_direction.setdefault(degrees, []).extend(word for word, _ in found)
+            for word, style in found:
+                by_font[style.font_id].append(word)
+
+        garbled = 0
+        for font_id, words in by_font.items():
+            font = self.fonts[font_id]
+            if not font.dingbats and is_garbage([word.text for word in words], mono=font.mono):
+                garbled += sum(len(word.text) for word in words if len(word.text) > 2)
+                for word in words:
+                    word.text = ""
+            for word in words:
+                is_bullet = font.dingbats and len(word.text) == 1 and word.text < "\u0100"
+                word.text = "•" if is_bullet else clean(word.text)
+        kept = {degrees: [word for word in words if word.text] for degrees, words in by_direction.items()}
+        from_ocr = 2 * sum(style.invisible for style in self.styles.values()) > len(self.styles)
+        return PageWords({degrees: words for degrees, words in kept.items() if words}, garbled, from_ocr)
+
+    def _read(self, indexes: Indexes, degrees: int, found: list[tuple[Word, Style]]) -> Indexes:
+        """Add the words that run in one direction to `found`, and return the glyphs of the others."""
+        frame = Frame.turned(*self.size, degrees)
+        matrix = self.to_display @ frame.matrix
+        boxes = transformed(self.boxes[indexes], matrix)
+        codes = self.codes[indexes]
+        spaced = np.diff(self.spaces_before[indexes], prepend=-1) > 0
+        starts = spaced | _jumps(boxes, strict=degrees % 90 == 0)
+        if bidi.has_right_to_left(codes):
+            starts |= bidi.changes_of_direction(codes)
+            codes = bidi.in_logical_order(codes, boxes, starts)
+        text = codes.tobytes().decode("utf-32-le", "surrogatepass")
+        first = np.flatnonzero(starts)
+        others = np.zeros(len(indexes), bool)
+        for start, end, index, x0, x1, baseline, height, after_space in zip(
+            first.tolist(),
+            [*first[1:].tolist(), len(text)],
+            indexes[first].tolist(),
+            np.minimum.reduceat(boxes[:, 0], first).tolist(),
+            np.maximum.reduceat(boxes[:, 2], first).tolist(),
+            self._baselines(indexes[first], matrix),
+            np.maximum.reduceat(boxes[:, 3] - boxes[:, 1], first).tolist(),
+            spaced[first].tolist(),
+            strict=True,
+        ):
+            style = self._style(index)
+            if style.degrees != degrees:
+                others[start:end] = True
+            elif height > 0 and x1 > 0 and x0 < frame.width and 0 < baseline < frame.height + height / 2:
+                # Type 3 fonts have a scale of their own, so their nominal size can be anything.
+                size = style.size if height / 4 < style.size < height * 4 else max(round(height), 1)
+                font = self.fonts[style.font_id]
+                bold = font.bold or style.outlined
+                word = Word(text[start:end], x0, x1, baseline, size, bold, font.italic, font.mono, after_space)
+                found.append((word, style))
+        # A word's direction is that of its first glyph, so a pass can fail to claim any.
+        return indexes[:0] if others.all() else indexes[others]
+
+    def _baselines(self, indexes: Indexes, matrix: Floats) -> Iterator[float]:
+        origins = np.zeros((len(indexes), 2))
+        xs = origins.ctypes.data + origins.strides[0] * np.arange(len(indexes))
+        ys = xs + origins.strides[1]
+        deque(map(native.char_origin, repeat(self.handle), indexes.tolist(), xs.tolist(), ys.tolist()), 0)
+        return iter((origins @ matrix[:2, 1] + matrix[2, 1]).tolist())
+
+    def _style(self, index: int) -> Style:
+        text_object = native.char_object(self.handle, index)
+        if style := self.styles.get(text_object):
+            return style
+        native.char_matrix(self.handle, index, self.matrix)
+        a, b, c, d = self.matrix[:4]
+        nominal = native.char_size(self.handle, index)
+        size = abs(nominal * (a * d - b * c)) / (math.hypot(a, b) or 1)
+        xx, xy, yx, yy = self.axes
+        angle = math.degrees(math.atan2(nominal * (a * xy + b * yy), nominal * (a * xx + b * yx)))
+        if not math.isfinite(size + angle):
+            size = angle = 0
+        step = 90 if abs((angle + 45) % 90 - 45) <= SKEW else 15
+        font_id = native.object_font(text_object)
+        if font_id not in self.fonts:
+            self.fonts[font_id] = self._font(index)
+        mode = native.render_mode(text_object)
+        style = self.styles[text_object] = Style(
+            font_id,
+            round(size, 1),
+            round(angle / step) * step % 360,
+            mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+            mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        )
+        return style
+
+    def _font(self, index: int) -> Font:
+        buffer, flags = ctypes.create_string_buffer(256), ctypes.c_int()
+        raw.FPDFText_GetFontInfo(self.text_page, index, buffer, len(buffer), flags)
+        name = buffer.value.decode("latin-1").rpartition("+")[2]
+        # Only the name is believed: declared weights are stem widths, and CJK fonts claim a fixed pitch.
+        force_bold, italic = flags.value & 1 << 18, flags.value & 1 << 6
+        return Font(
+            bool(_BOLD.search(name) or force_bold),
+            bool(_ITALIC.search(name) or italic),
+            bool(_MONO.search(name)) and "unicode" not in name.lower(),
+            bool(_DINGBATS.search(name)),
+        )
+
+
+def _jumps(boxes: Floats, *, strict: bool) -> NDArray[np.bool_]:
+    """Which glyphs do not carry on from the one before: after a gap, raised, or on another line."""
+    left, top, right, bottom = boxes.T
+    height = np.maximum((bottom - top)[1:], (bottom - top)[:-1])
+    gap = np.maximum(left[1:] - right[:-1], left[:-1] - right[1:])
+    moved = np.abs(np.diff(bottom)) > (0.15 if strict else 2) * height
+    return np.concatenate([[True], (gap > (0.4 if strict else 2) * height) | moved])
