@@ -1,0 +1,43 @@
+"""Lists of documents and their problems: aligned in a terminal, and a line each in a pipe."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+from rich.text import Text
+
+from knowledge_navigator.cli.common import out, plain
+
+if TYPE_CHECKING:
+    from knowledge_navigator.ingestion.report import Outcome
+
+
+def short_source(source: str) -> str:
+    """In a terminal, relative to the current folder where it lies in that."""
+    return source.removeprefix(f"{Path.cwd().as_posix()}/") if out().is_terminal else source
+
+
+def one_line(value: object) -> str:
+    return plain(str(value)).replace("\n", " ").replace("\t", " ")
+
+
+def print_table(columns: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:
+    if not out().is_terminal:
+        print("\n".join("\t".join(map(one_line, row)) for row in (columns, *rows)))
+        return
+    table = Table(box=None, pad_edge=False)
+    for at, column in enumerate(columns):
+        is_number = all(isinstance(row[at], int) for row in rows)
+        table.add_column(column, justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell)) for cell in row))
+    out().print(table)
+
+
+def print_problems(problems: Iterable["Outcome"]) -> None:
+    for problem in problems:
+        label = f"{problem.status} ({problem.reason})" if problem.reason else "warning"
+        style = "red" if problem.status == "failed" else "yellow"
+        source = one_line(short_source(problem.source))
+        out().print(Text.assemble((label, style), " ", (source, "bold"), ": ", one_line(problem.explanation)))

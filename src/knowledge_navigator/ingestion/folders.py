@@ -1,0 +1,136 @@
+"""Which root a path belongs to, and what is excluded there."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.sources.folder import is_passed_over, location_of
+from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.records import Root
+from knowledge_navigator.storage.roots import (
+    absorb_root,
+    has_entries,
+    lift_removal,
+    list_roots,
+    relocate_root,
+    save_root,
+)
+from knowledge_navigator.storage.scope import is_within
+
+FOLDER = "folder"
+
+
+def folder_roots(library: Library, tenant: str) -> list[Root]:
+    with library.catalog.reading() as connection:
+        return [root for root in list_roots(connection, tenant) if root.kind == FOLDER]
+
+
+def covers(folder: str, location: str) -> bool:
+    """Whether a walk of the folder comes to the location. A hidden folder in it is a root of its own."""
+    return is_within(location, folder) and not any(map(is_passed_over, _below(folder, location).split("/")))
+
+
+def _below(folder: str, location: str) -> str:
+    return location.removeprefix(folder).lstrip("/")
+
+
+def locate(path: str | Path, roots: Sequence[Root]) -> Path:
+    """The real path, except that a link inside a known root keeps the name that it has there."""
+    named = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 - these follow no link
+    for ancestor in (*reversed(named.parents), named):
+        real = Path(os.path.realpath(ancestor))
+        if any(location_of(real) == root.location for root in roots):
+            return real / named.relative_to(ancestor)
+    return Path(os.path.realpath(named))
+
+
+def check_known(library: Library, tenant: str, path: Path) -> None:
+    """A path that does not exist is a mistake, unless the library holds files from it."""
+    location = location_of(path)
+    if os.path.lexists(path) or any(root.location == location for root in folder_roots(library, tenant)):
+        return
+    with library.catalog.reading() as connection:
+        if not has_entries(connection, tenant, location):
+            raise UsageError(f"There is no file or folder {location}; check the path.")
+
+
+def claim(library: Library, tenant: str, path: Path, exclude: Sequence[str]) -> Root:
+    """The root that the path belongs to. A new root takes over the roots inside it."""
+    location = location_of(path)
+    patterns = [pattern.replace(os.sep, "/").removeprefix("./") for pattern in exclude]
+    _compile(patterns)
+    with library.publishing() as publication:
+        connection = publication.connection
+        roots = [root for root in list_roots(connection, tenant) if root.kind == FOLDER]
+        owner = next((root for root in roots if covers(root.location, location)), None)
+        top = owner.location if owner else location
+        inside = [root for root in roots if covers(top, root.location)]
+        rules = [
+            [_below(top, f"{root.location}/{base}").rstrip("/"), pattern]
+            for root in inside
+            for base, pattern in root.options["exclude"]
+        ]
+        added = [[_below(top, location), pattern] for pattern in patterns]
+        options = {"exclude": [rule for rule in rules if rule not in added] + added}
+        claimed = save_root(publication, tenant, kind=FOLDER, location=top, options=options)
+        for root in inside:
+            if root.id != claimed.id:
+                absorb_root(connection, root.id, into=claimed.id)
+        lift_removal(connection, claimed.id, location)
+    return claimed
+
+
+def exclusion_test(root: Root) -> Callable[[str, bool], bool]:
+    """Patterns are those of `.gitignore`, each below the folder that it was given for. The last match wins."""
+    rules = [
+        (f"{root.location.rstrip('/')}/{base}".rstrip("/") + "/", _compile([pattern]))
+        for base, pattern in reversed(root.options["exclude"])
+    ]
+
+    def is_excluded(location: str, is_folder: bool) -> bool:
+        for base, spec in rules:
+            if location.startswith(base):
+                verdict = spec.check_file(location.removeprefix(base) + "/" * is_folder).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+    return is_excluded
+
+
+def _compile(patterns: Sequence[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(patterns)
+    except ValueError as error:
+        raise UsageError(
+            f"{error}; write it as in a .gitignore file, such as 'drafts/' or '*.log'."
+        ) from None
+
+
+def relocate(library: Library, tenant: str, old: Path, new: Path) -> int:
+    """Follow the roots at and under `old` to `new`, and return the number of their documents."""
+    origin, target = location_of(old), location_of(new)
+    if not new.exists():
+        raise UsageError(f"There is no file or folder {target}; name the place where the files are now.")
+    with library.publishing() as publication:
+        roots = [root for root in list_roots(publication.connection, tenant) if root.kind == FOLDER]
+        moving = [root for root in roots if is_within(root.location, origin)]
+        if not moving:
+            raise UsageError(
+                f"{origin} is not a folder that was ingested; `navigator status` lists them, "
+                "and `navigator ingest` follows moves within one."
+            )
+        for root in moving:
+            destination = target + root.location.removeprefix(origin)
+            for other in roots:
+                if is_within(other.location, destination) or is_within(destination, other.location):
+                    raise UsageError(
+                        f"The library already holds {other.location}; remove that first, or name another place."
+                    )
+        return sum(
+            relocate_root(publication, root, paths=(origin, target), urls=(old.as_uri(), new.as_uri()))
+            for root in moving
+        )

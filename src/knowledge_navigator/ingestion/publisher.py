@@ -1,0 +1,142 @@
+"""Gathering small documents into transactions, and telling what became of each."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.ingestion.report import Outcome, Status, status_of
+from knowledge_navigator.models.protocols import Embedder
+from knowledge_navigator.readers.registry import format_of
+from knowledge_navigator.storage.embeddings import set_embedder
+from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.records import (
+    EntryState,
+    Result,
+    Revision,
+    Root,
+    StoredDocument,
+    StoredEntry,
+)
+from knowledge_navigator.storage.writer import publish
+
+# A transaction costs about as much as fifty small documents. The time bounds what a kill can undo.
+BATCH_DOCUMENTS = 2_000
+BATCH_BYTES = 64_000_000
+BATCH_SECONDS = 1.0
+
+LAST_GOOD_VERSION = "The last version that could be read stays in the library."
+
+
+class Publisher:
+    def __init__(
+        self, library: Library, principal: Principal, root: Root, load_embedder: Callable[[], Embedder]
+    ) -> None:
+        self._library, self._principal, self._root = library, principal, root
+        self._load_embedder = load_embedder
+        self.outcomes: dict[str, list[Outcome]] = {}
+        """By the entry's location."""
+        self._batch: list[tuple[Revision, Sequence[StoredDocument] | None]] = []
+        self._raced: set[str] = set()
+        self._documents = self._bytes = 0
+        self._flushed_at = time.monotonic()
+
+    def add(self, revision: Revision, stored: StoredEntry | None = None) -> None:
+        """`stored` tells which of the entry's failed members have an earlier version."""
+        self._queue(revision, stored.documents if stored else ())
+
+    def add_state(self, state: EntryState) -> None:
+        """For an entry whose outcomes are already known."""
+        self._queue(Revision(state), None)
+
+    def _queue(self, revision: Revision, earlier: Sequence[StoredDocument] | None) -> None:
+        self._batch.append((revision, earlier))
+        self._documents += len(revision.drafts) or 1
+        self._bytes += sum(len(each.content.original or b"") for each in revision.drafts if each.content)
+        is_due = time.monotonic() - self._flushed_at > BATCH_SECONDS
+        if is_due or self._documents >= BATCH_DOCUMENTS or self._bytes >= BATCH_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._batch:
+            return
+        batch, self._batch = self._batch, []
+        revisions = [revision for revision, _ in batch]
+        has_content = any(draft.content for revision in revisions for draft in revision.drafts)
+        with self._library.publishing() as publication:
+            if has_content and publication.head.embedder is None:
+                set_embedder(publication, self._load_embedder().name)
+            results = publish(publication, self._library.blobs, self._principal, self._root.id, revisions)
+        for (revision, earlier), result in zip(batch, results, strict=True):
+            if result.lacks_content:
+                self._raced.add(revision.state.location)
+            elif earlier is not None:
+                self.outcomes.setdefault(revision.state.location, []).extend(
+                    _outcomes(revision, result, earlier)
+                )
+        self._documents = self._bytes = 0
+        self._flushed_at = time.monotonic()
+
+    def take_raced(self) -> set[str]:
+        """The entries whose content another process removed just as they were to share it."""
+        raced, self._raced = self._raced, set()
+        for location in raced:
+            self.outcomes.pop(location, None)
+        return raced
+
+
+def _outcomes(revision: Revision, result: Result, earlier: Sequence[StoredDocument]) -> list[Outcome]:
+    location, origin = revision.state.location, revision.moved_from
+    outcomes = []
+    for document, is_changed, copy_of in result.saved:
+        status: Status = "duplicate" if copy_of else "indexed" if is_changed else "unchanged"
+        is_renamed = origin and document.source.startswith(location)
+        renamed_from = f"{origin}{document.source.removeprefix(location)}" if is_renamed else None
+        outcomes.append(_outcome(document, status, duplicate_of=copy_of, renamed_from=renamed_from))
+    return outcomes + _problems(revision.state, earlier) + [removed_outcome(each) for each in result.removed]
+
+
+def standing_outcomes(state: EntryState, documents: Sequence[StoredDocument]) -> list[Outcome]:
+    """Of an entry whose documents stay as they are."""
+    failed = {problem.source for problem in state.problems}
+    sound = [] if state.location in failed else [each for each in documents if each.source not in failed]
+    return [_outcome(document, "unchanged") for document in sound] + _problems(state, documents)
+
+
+def removed_outcome(document: StoredDocument) -> Outcome:
+    return Outcome(document.source, "removed", document.source_type, document_id=document.id)
+
+
+def _problems(state: EntryState, documents: Sequence[StoredDocument]) -> list[Outcome]:
+    if not state.problems:
+        return []
+    with_last_version = {state.location, *(document.source for document in documents)} if documents else set()
+    return [
+        Outcome(
+            source,
+            status_of(reason),
+            file_format.name if (file_format := format_of(source)) else None,
+            reason,
+            message,
+            warnings=(LAST_GOOD_VERSION,) if source in with_last_version else (),
+        )
+        for source, reason, message in state.problems
+    ]
+
+
+def _outcome(
+    document: StoredDocument,
+    status: Status,
+    *,
+    duplicate_of: str | None = None,
+    renamed_from: str | None = None,
+) -> Outcome:
+    return Outcome(
+        document.source,
+        status,
+        document.source_type,
+        warnings=tuple(document.warnings),
+        document_id=document.id,
+        chunks=document.chunks,
+        duplicate_of=duplicate_of,
+        renamed_from=renamed_from,
+    )

@@ -1,0 +1,96 @@
+"""The files in a folder."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.sources.protocol import Entry, Failure, Listing
+
+# What programs leave among people's documents, besides hidden files.
+LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "node_modules"})
+OFFICE_LOCK_PREFIX = "~$"
+
+_SECOND = 1_000_000_000
+_COARSE_TICK, _FINE_TICK = 2 * _SECOND, _SECOND // 50  # of FAT's clock, and of any other file system's
+
+
+def is_passed_over(name: str) -> bool:
+    return name.startswith((".", OFFICE_LOCK_PREFIX)) or name.lower() in LITTER
+
+
+def location_of(path: Path) -> str:
+    """Bytes in a name that are not UTF-8 are spelled out, since no database takes them."""
+    return os.fsencode(path.as_posix()).decode("utf-8", "backslashreplace")
+
+
+class FolderSource:
+    """A folder or a single file. Links are followed."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        is_excluded: Callable[[str, bool], bool],
+        check_size: Callable[[int], None],
+        data_folder: Path,
+    ) -> None:
+        """`is_excluded` takes a location and whether it is a folder; `check_size` raises ReadError."""
+        self._path, self._data_folder = path, data_folder
+        self._is_excluded, self._check_size = is_excluded, check_size
+
+    def list(self, fingerprints: Mapping[str, str | None]) -> Listing:
+        entries, failures, excluded = [], [], []
+        todo: list[tuple[Path, tuple[os.stat_result, ...]]] = []
+        if os.path.lexists(self._path):
+            todo.append((self._path, ()))
+        while todo:
+            path, ancestors = todo.pop()
+            location = location_of(path)
+            try:
+                if self._is_excluded(location, False):
+                    excluded.append(location)
+                elif not stat.S_ISDIR((status := path.stat()).st_mode):
+                    entries.append(self._entry(path, location, status))
+                elif self._is_excluded(location, True):
+                    excluded.append(location)
+                elif path.is_symlink() and any(os.path.samestat(status, above) for above in ancestors):
+                    message = "It is a link to a folder that it lies in. Delete the link, or exclude it."
+                    failures.append(Failure(location, "unreadable", message))
+                elif path != self._data_folder:
+                    children = [child for child in path.iterdir() if not is_passed_over(child.name)]
+                    children.sort(key=lambda child: child.name, reverse=True)
+                    todo += [(child, (*ancestors, status)) for child in children]
+            except OSError as error:
+                failures.append(Failure(location, "unreadable", _why_unreadable(error)))
+        return Listing(entries, failures, excluded)
+
+    def _entry(self, path: Path, location: str, status: os.stat_result) -> Entry:
+        name = location.rpartition("/")[2]
+        return Entry(location, name, partial(self._read, path, status), _fingerprint(status), path.as_uri())
+
+    def _read(self, path: Path, status: os.stat_result) -> bytes:
+        if not stat.S_ISREG(status.st_mode):
+            raise ReadError("unsupported", "It is a pipe, a socket or a device, and not a file.")
+        self._check_size(status.st_size)
+        try:
+            return path.read_bytes()
+        except OSError as error:
+            raise ReadError("unreadable", _why_unreadable(error)) from error
+
+
+def _fingerprint(status: os.stat_result) -> str | None:
+    """None for a file so fresh that another edit could still get the same time."""
+    changed = max(status.st_mtime_ns, status.st_ctime_ns)
+    tick = _FINE_TICK if changed % _SECOND else _COARSE_TICK
+    if abs(time.time_ns() - changed) < tick:
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def _why_unreadable(error: OSError) -> str:
+    cause = (error.strerror or type(error).__name__).lower()
+    return f"It cannot be opened ({cause}). Check its permissions, or where it leads if it is a link."

@@ -1,0 +1,51 @@
+"""The seam between synchronisation and wherever documents live."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from knowledge_navigator.domain.principal import Restriction
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file or a page, not yet fetched."""
+
+    location: str
+    """Its identity, and its document's `source`: a path or an address, with forward slashes."""
+    name: str
+    """A file name. Its extension picks the reader, and its stem is the title of last resort."""
+    fetch: Callable[[], bytes]
+    """Raises ReadError. An entry that fails as `unreadable` is tried again by the next run."""
+    fingerprint: str | None = None
+    """Changes whenever the bytes may have. With None they are always fetched and compared."""
+    url: str | None = None
+    restrictions: frozenset[Restriction] = frozenset()
+    source_type: str | None = None
+    """Stands in for the name of the format."""
+
+
+class Failure(NamedTuple):
+    """A location that could not be listed. What the library holds at and under it stays."""
+
+    location: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    entries: Sequence[Entry]
+    failures: Sequence[Failure] = ()
+    excluded: Sequence[str] = ()
+    """Locations that the owner's patterns leave out. What the library holds under them is removed."""
+    is_complete: bool = True
+    """An incomplete listing removes nothing."""
+
+
+class Source(Protocol):
+    def list(self, fingerprints: Mapping[str, str | None]) -> Listing:
+        """Each location once. `fingerprints` are those of the last run, by location.
+
+        An entry with its old fingerprint may still be fetched, such as when its reader has improved.
+        """

@@ -1,0 +1,46 @@
+"""Original files, stored once under the SHA-256 of their bytes."""
+
+import hashlib
+from collections.abc import Container
+from pathlib import Path
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Blobs:
+    """Changed only inside a write transaction, so that a sweep cannot take a blob about to be published."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, data: bytes) -> str:
+        digest = digest_of(data)
+        path = self._path(digest)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".partial")
+        try:
+            unfinished.write_bytes(data)
+        except OSError:
+            unfinished.unlink(missing_ok=True)
+            raise
+        unfinished.replace(path)
+        return digest
+
+    def get(self, digest: str) -> bytes | None:
+        """None if it is missing or damaged."""
+        try:
+            data = self._path(digest).read_bytes()
+        except FileNotFoundError:
+            return None
+        return data if digest_of(data) == digest else None
+
+    def sweep(self, keep: Container[str]) -> None:
+        """Delete all others, among them whatever an interrupted import left."""
+        for path in self._folder.glob("??/*"):
+            if path.name not in keep:
+                path.unlink()
+
+    def _path(self, digest: str) -> Path:
+        return self._folder / digest[:2] / digest

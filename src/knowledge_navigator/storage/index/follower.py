@@ -1,0 +1,233 @@
+"""Keeping the index in step with the change log, among several processes."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from knowledge_navigator.domain.terms import ANALYZER_VERSION
+from knowledge_navigator.errors import StorageError
+from knowledge_navigator.storage.catalog import Catalog, disk_fault, explained
+from knowledge_navigator.storage.embeddings import new_chunk_vectors
+from knowledge_navigator.storage.index import vectors
+from knowledge_navigator.storage.index.keywords import Indexable, IndexFault, Keywords
+from knowledge_navigator.storage.log import Change, ChangeKind, changes_after, read_head, stamp_at
+from knowledge_navigator.storage.rows import chunk_of
+from knowledge_navigator.storage.tables.documents import chunks, contents
+
+FORMAT_VERSION = 1
+STATE_FILE = "state.json"
+CHEAP_REWRITE_CHUNKS = 10_000
+"""After a mere edit, the old terms wait for a merge if erasing them means indexing more chunks than this."""
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """Names the files that make up the index. Replacing this one file commits a change."""
+
+    versions: list[int]
+    position: int
+    stamp: str | None
+    scrubbed: int
+    """Nothing that was deleted up to this position is left in any file."""
+    model: str | None
+    keywords: str
+    segments: list[str]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snapshot:
+    state: State
+    keywords: Keywords
+    segments: Sequence[vectors.Segment]
+
+
+class Index:
+    def __init__(self, catalog: Catalog, folder: Path) -> None:
+        self._catalog, self._folder = catalog, folder
+        self._snapshot: Snapshot | None = None
+
+    def snapshot(self, generation: int) -> Snapshot:
+        """For readers. They wait only when there is no usable index at all."""
+        # A writer may replace the files between our reading their names and opening them.
+        found = self._load() or self._load()
+        if found is None:
+            return self.catch_up()
+        if found.state.position < generation:
+            with suppress(StorageError), self._locked(wait=False) as is_held:  # a full disk still answers
+                if is_held:
+                    return self._advance()
+        return found
+
+    def catch_up(self) -> Snapshot:
+        with self._locked():
+            return self._advance()
+
+    def rebuild(self, damaged: Snapshot | None = None) -> Snapshot:
+        """Build it anew, unless another reader has already replaced the `damaged` one."""
+        with self._locked():
+            found = self._load()
+            if damaged and found and found.state.keywords != damaged.state.keywords:
+                return found
+            return self._follow(None)
+
+    def scrub(self, *, through: int, thorough: bool) -> None:
+        """Erase deleted chunks from the files, and record that all is clean up to a position."""
+        with self._locked():
+            current = self._advance()
+            keywords = current.keywords
+            with self._catalog.reading() as connection:
+                if keywords.has_deleted and (
+                    thorough or keywords.count_beside_deleted() <= CHEAP_REWRITE_CHUNKS
+                ):
+                    runs = _runs(keywords.chunks_beside_deleted())
+                    keywords.update(runs, _indexable(connection, runs))
+                ranges = connection.execute(select(contents.c.first_chunk_id, contents.c.chunk_count)).all()
+                live = mask_of(np.array(ranges, np.int64).reshape(-1, 2))
+            segments = vectors.without_dead_rows(self._folder, current.segments, live)
+            names = [segment.name for segment in segments]
+            self._commit(replace(current.state, scrubbed=through, segments=names), segments)
+
+    def close(self) -> None:
+        self._snapshot = None
+
+    @contextmanager
+    def _locked(self, *, wait: bool = True) -> Iterator[bool]:
+        with explained(self._folder.parent):
+            lock = FileLock(self._folder.with_suffix(".lock"))
+            try:
+                lock.acquire(blocking=wait)
+            except Timeout:
+                yield False
+                return
+            try:
+                yield True
+            except IndexFault as fault:
+                raise disk_fault(self._folder.parent, str(fault)) from fault
+            finally:
+                lock.release()
+
+    def _load(self) -> Snapshot | None:
+        """The index on disk, or None if it is missing, damaged, outdated or of another history."""
+        earlier = self._snapshot
+        try:
+            state = State(**json.loads((self._folder / STATE_FILE).read_bytes()))
+            if earlier and earlier.state == state:
+                return earlier
+            with self._catalog.reading() as connection:
+                stamp = stamp_at(connection, state.position)
+            if state.versions != [FORMAT_VERSION, ANALYZER_VERSION] or state.stamp != stamp:
+                return None
+            opened = {segment.name: segment for segment in earlier.segments} if earlier else {}
+            segments = [
+                opened.get(name) or vectors.open_segment(self._folder, name) for name in state.segments
+            ]
+            snapshot = Snapshot(state, Keywords(self._folder / state.keywords), segments)
+        except (OSError, ValueError, TypeError, IndexFault):
+            return None
+        self._snapshot = snapshot
+        return snapshot
+
+    def _advance(self) -> Snapshot:
+        if found := self._load():
+            with suppress(IndexFault):  # damage may show only when a file is merged
+                return self._follow(found)
+        return self._follow(None)
+
+    def _follow(self, snapshot: Snapshot | None) -> Snapshot:
+        """Replay the log after the snapshot's position, or index the whole catalog."""
+        with self._catalog.reading() as connection:
+            head = read_head(connection)
+            if snapshot and snapshot.state.position == head.generation:
+                return snapshot
+            if snapshot:
+                changes = changes_after(connection, snapshot.state.position)
+            else:
+                snapshot = self._blank()
+                changes = [Change(ChangeKind.CHUNKS_ADDED, range(head.next_chunk_id))]
+            # Ids only grow, so all that was added since is one range.
+            first_chunk = _first(changes, ChangeKind.CHUNKS_ADDED)
+            added = [] if first_chunk is None else [range(first_chunk, head.next_chunk_id)]
+            dropped = [change.ids for change in changes if change.kind == ChangeKind.CHUNKS_DROPPED]
+            if added or dropped:
+                # Dropping what is about to be added makes it harmless to replay after a crash.
+                snapshot.keywords.update(dropped + added, _indexable(connection, added))
+
+            segments = snapshot.segments
+            from_chunk = added[0].start if added else head.next_chunk_id
+            from_vector = _first(changes, ChangeKind.VECTORS_ADDED)
+            if _first(changes, ChangeKind.EMBEDDER_CHANGED) is not None:
+                segments, from_chunk, from_vector = [], 0, None
+            if head.embedder:
+                fresh = new_chunk_vectors(
+                    connection, head.embedder, from_chunk=from_chunk, from_vector=from_vector
+                )
+                segments = vectors.append(self._folder, segments, fresh)
+            state = replace(
+                snapshot.state,
+                position=head.generation,
+                stamp=stamp_at(connection, head.generation),
+                model=head.embedder,
+                segments=[segment.name for segment in segments],
+            )
+        return self._commit(state, segments)
+
+    def _blank(self) -> Snapshot:
+        """Beside the old files, which other processes may still be reading."""
+        self._folder.mkdir(exist_ok=True)
+        name = f"keywords-{secrets.token_hex(8)}"
+        state = State([FORMAT_VERSION, ANALYZER_VERSION], 0, None, 0, None, name, [])
+        return Snapshot(state, Keywords.create(self._folder / name), [])
+
+    def _commit(self, state: State, segments: Sequence[vectors.Segment]) -> Snapshot:
+        unfinished = self._folder / f"{STATE_FILE}.partial"
+        with unfinished.open("w", encoding="utf-8") as file:
+            json.dump(asdict(state), file)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(self._folder / STATE_FILE)
+        self._snapshot = snapshot = Snapshot(state, Keywords(self._folder / state.keywords), segments)
+        for path in self._folder.iterdir():
+            if path.name not in (STATE_FILE, state.keywords, *state.segments):
+                with suppress(
+                    OSError
+                ):  # Windows keeps a file that is still mapped; the next commit tries again
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        return snapshot
+
+
+def mask_of(ranges: NDArray[np.int64]) -> vectors.Mask:
+    """A mask over chunk ids from rows of (first id, count) that do not overlap. Its last value is False."""
+    starts, stops = ranges[:, 0], ranges[:, 0] + ranges[:, 1]
+    edges = np.zeros(stops.max(initial=0) + 1, np.int8)
+    np.add.at(edges, starts, 1)
+    np.add.at(edges, stops, -1)
+    return edges.cumsum(dtype=np.int8) > 0
+
+
+def _first(changes: Iterable[Change], kind: ChangeKind) -> int | None:
+    return next((change.ids.start for change in changes if change.kind == kind), None)
+
+
+def _runs(sorted_ids: Iterable[int]) -> list[range]:
+    runs: list[range] = []
+    for each in sorted_ids:
+        start = runs.pop().start if runs and runs[-1].stop == each else each
+        runs.append(range(start, each + 1))
+    return runs
+
+
+def _indexable(connection: Connection, runs: Iterable[range]) -> Iterator[Indexable]:
+    for ids in runs:
+        query = select(chunks).where(chunks.c.id >= ids.start, chunks.c.id < ids.stop).order_by(chunks.c.id)
+        for row in connection.execute(query).mappings():
+            yield Indexable(row["id"], row["content_id"], chunk_of(row).search_text)

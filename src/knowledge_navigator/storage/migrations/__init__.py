@@ -1,0 +1,54 @@
+"""Bringing a catalog to this release's schema.
+
+A revision is a file `versions/ID_subject.py`. The catalog lists the ids that it has, so that opening a
+current library compares two sets of names and never imports Alembic.
+"""
+
+import threading
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import inspect, select, update
+
+from knowledge_navigator.errors import StorageError
+from knowledge_navigator.storage.catalog import Catalog
+from knowledge_navigator.storage.tables.log import head
+
+SCRIPTS = Path(__file__).parent
+
+_alembic_lock = threading.Lock()  # Alembic keeps its context in module globals
+
+
+def upgrade(catalog: Catalog, backups: Path) -> None:
+    """Back up and migrate an older catalog, in one transaction. A newer one is refused untouched."""
+    known = {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
+    if _applied(catalog, known) == known:
+        return
+    with FileLock(catalog.path.with_name("migration.lock")), _alembic_lock:
+        applied = _applied(catalog, known)
+        if applied == known:
+            return
+        if applied:
+            catalog.back_up(backups / f"catalog-{max(applied)}.sqlite")
+
+        from alembic import command
+        from alembic.config import Config
+
+        with catalog.altering() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+            command.upgrade(config, "heads")
+            connection.execute(update(head).values(revisions=sorted(known)))
+
+
+def _applied(catalog: Catalog, known: set[str]) -> set[str]:
+    with catalog.reading() as connection:
+        if not inspect(connection).has_table(head.name):
+            return set()
+        applied = set(connection.execute(select(head.c.revisions)).scalar_one())
+    if applied - known:
+        raise StorageError(
+            f"The library in {catalog.path.parent} was written by a newer release and was left untouched; "
+            "upgrade knowledge-navigator to open it."
+        )
+    return applied

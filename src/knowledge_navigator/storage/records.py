@@ -1,0 +1,119 @@
+"""What ingestion hands to the catalog, and what it gets back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from knowledge_navigator.domain.documents import Chunk, DocumentFacts, Page
+from knowledge_navigator.domain.principal import Restriction
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """A folder, a site or a collection of uploads."""
+
+    id: int
+    kind: str
+    location: str
+    options: Mapping[str, Any]
+    """What its kind of source needs to run again, such as patterns to exclude. Never credentials."""
+    synced_at: datetime | None
+
+
+class Problem(NamedTuple):
+    """Why an entry, or one member of it, was not read."""
+
+    source: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class EntryState:
+    """A file, page or upload as it was when last tried."""
+
+    location: str
+    url: str | None = None
+    restrictions: frozenset[Restriction] = frozenset()
+    fingerprint: str | None = None
+    digest: str | None = None
+    """The hash of its bytes; None until an attempt that need not be repeated."""
+    recipe: str = ""
+    """The versions and settings that it was read with."""
+    problems: tuple[Problem, ...] = ()
+
+
+class StoredDocument(NamedTuple):
+    id: int
+    member: str
+    source: str
+    source_type: str
+    chunks: int
+    warnings: Sequence[str]
+
+
+class StoredEntry(NamedTuple):
+    state: EntryState
+    documents: list[StoredDocument]
+
+
+class Description(NamedTuple):
+    """What is needed to say what a content is under another name."""
+
+    title: str
+    """The title that its chunks are searched with."""
+    declared: Mapping[str, str]
+    opening: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    description: Description
+    pages: Sequence[Page]
+    chunks: Sequence[Chunk]
+    original: bytes | None = None
+    warnings: Sequence[str] = ()
+    unread: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A document to publish."""
+
+    source: str
+    source_type: str
+    facts: DocumentFacts
+    key: str
+    """Equal keys within a tenant share one content."""
+    content: Content | None
+    """None where the catalog is expected to hold it already."""
+    member: str = ""
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """New documents of one entry, and the state to record for it."""
+
+    state: EntryState
+    drafts: Sequence[Draft] = ()
+    keep: Collection[str] | None = None
+    """If given, the entry's documents of other members than these are removed."""
+    moved_from: str | None = None
+
+
+class Saved(NamedTuple):
+    document: StoredDocument
+    is_changed: bool
+    copy_of: str | None
+
+
+@dataclass(slots=True)
+class Result:
+    """What came of one revision."""
+
+    saved: list[Saved] = field(default_factory=list)
+    removed: list[StoredDocument] = field(default_factory=list)
+    lacks_content: bool = False
+    """A draft's content was expected and is gone, so nothing was written: read the entry and try again."""

@@ -1,0 +1,175 @@
+"""Roots, their entries, and what the owner has removed from them."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+
+from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.records import (
+    Description,
+    EntryState,
+    Problem,
+    Root,
+    StoredDocument,
+    StoredEntry,
+)
+from knowledge_navigator.storage.rows import decode_restrictions, in_utc, insert_rows, update_rows
+from knowledge_navigator.storage.scope import is_within
+from knowledge_navigator.storage.tables.documents import contents, documents, entries, removals, roots
+from knowledge_navigator.storage.writer import remove_entries
+
+
+def within(column: ColumnElement[str], folder: str) -> ColumnElement[bool]:
+    """`scope.is_within` in SQL. LIKE would ignore case on SQLite."""
+    prefix = folder.rstrip("/") + "/"
+    return (column == folder) | (func.substr(column, 1, len(prefix)) == prefix)
+
+
+def list_roots(connection: Connection, tenant: str) -> list[Root]:
+    rows = connection.execute(select(roots).where(roots.c.tenant == tenant).order_by(roots.c.location))
+    return [
+        Root(row.id, row.kind, row.location, row.options, row.synced_at and in_utc(row.synced_at))
+        for row in rows
+    ]
+
+
+def save_root(
+    publication: Publication, tenant: str, *, kind: str, location: str, options: Mapping[str, Any]
+) -> Root:
+    """Add the root, or replace its options."""
+    connection = publication.connection
+    root_id = connection.scalar(
+        select(roots.c.id).where(roots.c.tenant == tenant, roots.c.location == location)
+    )
+    if root_id is None:
+        root_id = publication.new_id()
+        connection.execute(
+            insert(roots).values(id=root_id, tenant=tenant, kind=kind, location=location, options=options)
+        )
+    else:
+        connection.execute(update(roots).where(roots.c.id == root_id).values(options=options))
+    return Root(root_id, kind, location, options, None)
+
+
+def mark_synced(connection: Connection, root_id: int) -> None:
+    connection.execute(update(roots).where(roots.c.id == root_id).values(synced_at=datetime.now(UTC)))
+
+
+def absorb_root(connection: Connection, root_id: int, *, into: int) -> None:
+    for table in (entries, removals):
+        connection.execute(update(table).where(table.c.root_id == root_id).values(root_id=into))
+    connection.execute(delete(roots).where(roots.c.id == root_id))
+
+
+def delete_root(publication: Publication, tenant: str, root_id: int) -> list[StoredDocument]:
+    connection = publication.connection
+    locations = connection.scalars(select(entries.c.location).where(entries.c.root_id == root_id)).all()
+    removed = remove_entries(publication, tenant, locations)
+    connection.execute(delete(removals).where(removals.c.root_id == root_id))
+    connection.execute(delete(roots).where(roots.c.id == root_id))
+    return removed
+
+
+def relocate_root(
+    publication: Publication, root: Root, *, paths: tuple[str, str], urls: tuple[str, str]
+) -> int:
+    """Replace the old beginning by the new, in the root and all in it. Returns the number of its documents."""
+    connection = publication.connection
+
+    def moved(text: str | None) -> str | None:
+        for old, new in (paths, urls):
+            if text and is_within(text, old):
+                return new + text.removeprefix(old)
+        return text
+
+    in_root = entries.c.root_id == root.id
+    changed = [
+        {
+            "row_id": row.id,
+            "location": moved(row.location),
+            "url": moved(row.url),
+            "problems": row.problems and [[moved(source), *rest] for source, *rest in row.problems],
+        }
+        for row in connection.execute(select(entries).where(in_root))
+    ]
+    update_rows(connection, entries, changed)
+    rows = connection.execute(select(documents).join(entries).where(in_root)).all()
+    changed = [{"row_id": row.id, "source": moved(row.source), "url": moved(row.url)} for row in rows]
+    update_rows(connection, documents, changed)
+    held = list_removals(connection, root.id)
+    connection.execute(delete(removals).where(removals.c.root_id == root.id))
+    add_removals(connection, root.id, [(moved(place) or place, member) for place, member in held])
+    connection.execute(update(roots).where(roots.c.id == root.id).values(location=moved(root.location)))
+    publication.log(ChangeKind.DOCUMENTS_CHANGED)
+    return len(rows)
+
+
+def list_removals(connection: Connection, root_id: int) -> set[tuple[str, str]]:
+    """Pairs of a location and a member."""
+    query = select(removals.c.location, removals.c.member).where(removals.c.root_id == root_id)
+    return {(location, member) for location, member in connection.execute(query)}
+
+
+def add_removals(connection: Connection, root_id: int, pairs: Iterable[tuple[str, str]]) -> None:
+    fresh = set(pairs) - list_removals(connection, root_id)
+    rows = [{"root_id": root_id, "location": location, "member": member} for location, member in fresh]
+    insert_rows(connection, removals, rows)
+
+
+def lift_removal(connection: Connection, root_id: int, location: str) -> None:
+    connection.execute(
+        delete(removals).where(
+            removals.c.root_id == root_id, removals.c.location == location, removals.c.member == ""
+        )
+    )
+
+
+def has_entries(connection: Connection, tenant: str, location: str) -> bool:
+    query = select(entries.c.id).where(entries.c.tenant == tenant, within(entries.c.location, location))
+    return connection.scalar(query.limit(1)) is not None
+
+
+def stored_entries(connection: Connection, root: Root, part: str) -> dict[str, StoredEntry]:
+    """The entries in one part of a root, by location."""
+    chosen = [entries.c.root_id == root.id]
+    if part != root.location:
+        chosen.append(within(entries.c.location, part))
+    by_id = {
+        row.id: StoredEntry(
+            EntryState(
+                row.location,
+                row.url,
+                frozenset(decode_restrictions(row.restrictions)),
+                row.fingerprint,
+                row.digest,
+                row.recipe,
+                tuple(Problem(*problem) for problem in row.problems or ()),
+            ),
+            [],
+        )
+        for row in connection.execute(select(entries).where(*chosen))
+    }
+    query = select(
+        documents.c.entry_id,
+        documents.c.id,
+        documents.c.member,
+        documents.c.source,
+        documents.c.source_type,
+        contents.c.chunk_count,
+        contents.c.warnings,
+    ).select_from(documents.join(entries).join(contents))
+    for entry_id, *fields in connection.execute(query.where(*chosen).order_by(documents.c.id)):
+        by_id[entry_id].documents.append(StoredDocument(*fields))
+    return {entry.state.location: entry for entry in by_id.values()}
+
+
+def find_description(connection: Connection, tenant: str, key: str) -> Description | None:
+    row = connection.execute(_DESCRIPTION, {"tenant": tenant, "key": key}).first()
+    return Description(*row) if row else None
+
+
+_DESCRIPTION = select(contents.c.title, contents.c.declared, contents.c.opening).where(
+    contents.c.tenant == bindparam("tenant"), contents.c.key == bindparam("key")
+)

@@ -1,0 +1,116 @@
+"""Which content one reader may search. It changes only when documents do, so it is cached."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.storage.index.follower import mask_of
+from knowledge_navigator.storage.index.keywords import Filter, content_filter
+from knowledge_navigator.storage.index.vectors import Mask, Segment, under_mask
+from knowledge_navigator.storage.rows import admitted
+from knowledge_navigator.storage.scope import is_within, path_key
+from knowledge_navigator.storage.tables.documents import contents, documents, entries
+
+CACHED_SELECTIONS = 32
+
+_IS_OUTDATED = documents.c.superseded_by.is_not(None) | documents.c.status.is_not_distinct_from("deprecated")
+
+
+class _Shelved(NamedTuple):
+    id: int
+    tenant: str
+    source: str
+    location: str
+    restrictions: str
+    content_id: int
+    first_chunk_id: int
+    chunk_count: int
+
+
+_SHELF = (
+    select(
+        documents.c.id,
+        documents.c.tenant,
+        documents.c.source,
+        entries.c.location,
+        entries.c.restrictions,
+        documents.c.content_id,
+        contents.c.first_chunk_id,
+        contents.c.chunk_count,
+    )
+    .select_from(documents.join(entries).join(contents))
+    .order_by(_IS_OUTDATED, documents.c.id)
+)
+
+
+class Selection:
+    def __init__(self, chosen: Sequence[_Shelved], all_contents: frozenset[int]) -> None:
+        self._all_contents = all_contents
+        self.document_ids = frozenset(row.id for row in chosen)
+        cited = {row.content_id: row for row in reversed(chosen)}
+        self.cited_under = {content_id: row.id for content_id, row in cited.items()}
+        """Of a content's documents, the oldest that is not known to be outdated."""
+        ranges = [(row.first_chunk_id, row.chunk_count) for row in cited.values()]
+        self.mask = mask_of(np.array(ranges, np.int64).reshape(-1, 2))
+        self.chunk_count = sum(count for _, count in ranges)
+        self._row_masks: dict[str, Mask] = {}
+
+    @cached_property
+    def keyword_filter(self) -> Filter | None:
+        """Lists whichever are fewer, the contents to keep or those to leave out."""
+        if 2 * len(self.cited_under) <= len(self._all_contents):
+            return self.exact_keyword_filter
+        hidden = self._all_contents - self.cited_under.keys()
+        return content_filter(list(hidden), keep=False) if hidden else None
+
+    @cached_property
+    def exact_keyword_filter(self) -> Filter:
+        """Also leaves out what an index at another position holds beyond the selection."""
+        return content_filter(list(self.cited_under), keep=True)
+
+    def row_masks(self, segments: Sequence[Segment]) -> list[Mask]:
+        known = self._row_masks
+        masks = {
+            each.name: known[each.name] if each.name in known else under_mask(self.mask, each.chunk_ids)
+            for each in segments
+        }
+        self._row_masks = masks
+        return list(masks.values())
+
+
+class Shelf:
+    """A few columns of every document, at one generation."""
+
+    def __init__(self, connection: Connection, generation: int) -> None:
+        self.generation = generation
+        self._rows = [_Shelved(*row) for row in connection.execute(_SHELF)]
+        self._contents = frozenset(row.content_id for row in self._rows)
+        self._restrictions = {row.restrictions for row in self._rows}
+        self._lock = threading.Lock()
+        self._cached = lru_cache(CACHED_SELECTIONS)(self._select)
+
+    def select(self, principal: Principal, sources: Sequence[str], folder: str | None) -> Selection:
+        """Readers who pass the same restrictions share a selection."""
+        passed = frozenset(each for each in self._restrictions if admitted(principal, each))
+        with self._lock:
+            return self._cached(principal.tenant, passed, frozenset(map(path_key, sources)), folder)
+
+    @cached_property
+    def _keys(self) -> dict[int, str]:
+        """A row of a `.jsonl` file answers to its own id and to the file's path."""
+        return {row.id: f"{path_key(row.source)}\n{path_key(row.location)}" for row in self._rows}
+
+    def _select(
+        self, tenant: str, passed: frozenset[str], sources: frozenset[str], folder: str | None
+    ) -> Selection:
+        chosen = [row for row in self._rows if row.tenant == tenant and row.restrictions in passed]
+        if folder is not None:
+            chosen = [row for row in chosen if is_within(row.location, folder)]
+        if sources:
+            chosen = [row for row in chosen if any(source in self._keys[row.id] for source in sources)]
+        return Selection(chosen, self._contents)

@@ -1,0 +1,130 @@
+"""Where documents come from, what they are, and the content that they share."""
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from knowledge_navigator.storage.tables import Id, metadata
+
+roots = Table(
+    "roots",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("tenant", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("location", Text, nullable=False),
+    Column("options", JSON, nullable=False),
+    Column("synced_at", DateTime(timezone=True)),
+    UniqueConstraint("tenant", "location"),
+)
+
+# What the owner removed, so that it stays out. An empty member stands for all at and under the location.
+removals = Table(
+    "removals",
+    metadata,
+    Column("root_id", Id, ForeignKey("roots.id"), primary_key=True),
+    Column("location", Text, primary_key=True),
+    Column("member", Text, primary_key=True),
+)
+
+# A file, page or upload, as it was when last tried. An archive is one entry with many documents.
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("tenant", Text, nullable=False),
+    Column("root_id", Id, ForeignKey("roots.id"), nullable=False, index=True),
+    Column("location", Text, nullable=False),
+    Column("url", Text),
+    Column("restrictions", Text, nullable=False),
+    Column("fingerprint", Text),
+    Column("digest", Text),
+    Column("recipe", Text, nullable=False),
+    Column("problems", JSON(none_as_null=True)),
+    UniqueConstraint("tenant", "location"),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("tenant", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("original", Text),
+    Column("first_chunk_id", Id, nullable=False),
+    Column("chunk_count", Integer, nullable=False),
+    Column("page_count", Integer, nullable=False),
+    Column("warnings", JSON, nullable=False),
+    Column("unread", JSON, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("declared", JSON, nullable=False),
+    Column("opening", JSON, nullable=False),
+    UniqueConstraint("tenant", "key"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("tenant", Text, nullable=False),
+    Column("entry_id", Id, ForeignKey("entries.id"), nullable=False),
+    Column("member", Text, nullable=False),
+    Column("content_id", Id, ForeignKey("contents.id"), nullable=False, index=True),
+    Column("content_generation", Id, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("url", Text),
+    Column("source_type", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("date", Text),
+    Column("version", Text),
+    Column("status", Text),
+    Column("replaces", Text),
+    Column("ingested_at", DateTime(timezone=True), nullable=False),
+    Column("superseded_by", Id, ForeignKey("documents.id", ondelete="SET NULL"), index=True),
+    Column("boost", Float, nullable=False),
+    UniqueConstraint("entry_id", "member"),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("content_id", Id, ForeignKey("contents.id"), primary_key=True),
+    Column("page_index", Integer, primary_key=True),
+    Column("place", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+# A content's chunks have consecutive ids, in order.
+chunks = Table(
+    "chunks",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("content_id", Id, ForeignKey("contents.id"), nullable=False, index=True),
+    Column("input_hash", LargeBinary, nullable=False, index=True),
+    Column("ordinal", Integer, nullable=False),
+    Column("page_index", Integer, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("context", Text, nullable=False),
+    Column("table_header", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("layout", JSON, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("input_hash", LargeBinary, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    UniqueConstraint("input_hash", "model"),
+)

@@ -1,0 +1,149 @@
+"""The library as one reader sees it: the embedded store's `Corpus`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from sqlalchemy import bindparam, select
+from tantivy import Query
+
+from knowledge_navigator.domain.corpus import CorpusSize, Vector
+from knowledge_navigator.domain.documents import Document, Hit, Passage
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.storage.catalog import Catalog, batched
+from knowledge_navigator.storage.embeddings import vectors_of
+from knowledge_navigator.storage.index.follower import Index
+from knowledge_navigator.storage.index.keywords import IndexFault, Keywords, misspelt_query, weighted_query
+from knowledge_navigator.storage.index.vectors import nearest, under_mask
+from knowledge_navigator.storage.log import Head
+from knowledge_navigator.storage.rows import chunk_of, documents_of, visible_rows
+from knowledge_navigator.storage.selection import Selection
+from knowledge_navigator.storage.tables.documents import chunks
+
+T = TypeVar("T")
+
+EXTRA_RESCORED = 16
+"""Candidates beyond the limit that get an exact score, in case quantisation misplaced them."""
+PASSAGES_AT_ONCE = 1000
+
+_CHUNKS_BY_ID = select(chunks).where(chunks.c.id.in_(bindparam("ids", expanding=True)))
+_CHUNK_RANGE = (
+    select(chunks).where(chunks.c.id.between(bindparam("first"), bindparam("last"))).order_by(chunks.c.id)
+)
+
+
+class View:
+    def __init__(
+        self, catalog: Catalog, index: Index, head: Head, principal: Principal, selection: Selection
+    ) -> None:
+        self._catalog, self._index, self._head = catalog, index, head
+        self._principal, self._selection = principal, selection
+        self._snapshot = index.snapshot(head.generation)
+        is_comparable = self._snapshot.state.model == head.embedder
+        self._segments = self._snapshot.segments if is_comparable else []
+        self._row_masks = selection.row_masks(self._segments)
+
+    @property
+    def generation(self) -> int:
+        return self._head.generation
+
+    @cached_property
+    def size(self) -> CorpusSize:
+        embedded = sum(int(np.count_nonzero(mask)) for mask in self._row_masks)
+        count = self._selection.chunk_count
+        return CorpusSize(len(self._selection.document_ids), count, count - embedded)
+
+    def search_keywords(
+        self, terms: Mapping[str, float], limit: int, *, required: Sequence[str] = ()
+    ) -> list[Hit]:
+        return self._search(weighted_query(terms, required), limit)
+
+    def search_misspelt(self, term: str, limit: int) -> list[Hit]:
+        return self._search(misspelt_query(term), limit)
+
+    def _search(self, query: Query, limit: int) -> list[Hit]:
+        only = self._selection.keyword_filter
+
+        def search(keywords: Keywords) -> list[Hit]:
+            wanted = limit
+            while True:  # an index that is behind or ahead holds chunks that this view does not
+                found = keywords.search(query, wanted, only)
+                seen = under_mask(self._selection.mask, np.array([hit.chunk_id for hit in found], np.int64))
+                hits = [hit for hit, is_seen in zip(found, seen, strict=True) if is_seen]
+                if len(hits) >= limit or len(found) < wanted:
+                    return sorted(hits, key=lambda hit: (-hit.score, hit.chunk_id))[:limit]
+                wanted *= 4
+
+        return self._with_keywords(search)
+
+    def chunk_frequencies(self, terms: Sequence[str]) -> dict[str, int]:
+        is_in_step = self._head.documents_generation <= self._snapshot.state.position <= self.generation
+        only = self._selection.keyword_filter if is_in_step else self._selection.exact_keyword_filter
+        return self._with_keywords(lambda keywords: {term: keywords.count(term, only) for term in terms})
+
+    def _with_keywords(self, use: Callable[[Keywords], T]) -> T:
+        try:
+            return use(self._snapshot.keywords)
+        except IndexFault:
+            self._snapshot = self._index.rebuild(self._snapshot)
+            return use(self._snapshot.keywords)
+
+    def search_vectors(self, vector: Vector, limit: int) -> list[Hit]:
+        candidates = nearest(self._segments, self._row_masks, vector, limit + limit // 4 + EXTRA_RESCORED)
+        hits: list[Hit] = []
+        for ids in batched(candidates):
+            with self._catalog.reading() as connection:
+                exact = vectors_of(connection, self._head.embedder or "", ids)
+            if exact:
+                hits += map(Hit, exact.chunk_ids.tolist(), np.einsum("ij,j", exact.vectors, vector).tolist())
+        return sorted(hits, key=lambda hit: (-hit.score, hit.chunk_id))[:limit]
+
+    def passages(self, chunk_ids: Sequence[int]) -> list[Passage]:
+        return [passage for ids in batched(chunk_ids) for passage in self._passages(ids)]
+
+    def _passages(self, chunk_ids: list[int]) -> list[Passage]:
+        cited_under = self._selection.cited_under
+        with self._catalog.reading() as connection:
+            rows = {
+                row["id"]: row for row in connection.execute(_CHUNKS_BY_ID, {"ids": chunk_ids}).mappings()
+            }
+            wanted = {cited_under.get(row["content_id"], 0): row["content_id"] for row in rows.values()}
+            visible = visible_rows(connection, self._principal, wanted)
+            current = [row for row in visible.values() if row["content_id"] == wanted[row["id"]]]
+            by_content = {
+                wanted[each.id]: each for each in documents_of(connection, self._principal, current)
+            }
+        return [
+            Passage(chunk_id, chunk_of(row), by_content[row["content_id"]])
+            for chunk_id in chunk_ids
+            if (row := rows.get(chunk_id)) and row["content_id"] in by_content
+        ]
+
+    def document_passages(self, document_id: int, first: int = 0, last: int | None = None) -> list[Passage]:
+        if document_id not in self._selection.document_ids:
+            return []
+        with self._catalog.reading() as connection:
+            row = visible_rows(connection, self._principal, [document_id]).get(document_id)
+            # Text that has replaced what this view saw would not fit the passages that it gave before.
+            if row is None or row["content_generation"] > self.generation:
+                return []
+            [document] = documents_of(connection, self._principal, [row])
+            final = row["chunk_count"] - 1 if last is None else min(last, row["chunk_count"] - 1)
+            span = {"first": row["first_chunk_id"] + max(first, 0), "last": row["first_chunk_id"] + final}
+            found = connection.execute(_CHUNK_RANGE, span).mappings()
+            return [Passage(each["id"], chunk_of(each), document) for each in found]
+
+    def documents(self, document_ids: Sequence[int]) -> list[Document]:
+        found: list[Document] = []
+        with self._catalog.reading() as connection:
+            for ids in batched(document_ids):
+                rows = visible_rows(connection, self._principal, ids)
+                found += documents_of(
+                    connection, self._principal, [rows[each] for each in ids if each in rows]
+                )
+        return found
+
+    def all_passages(self) -> Iterator[Passage]:
+        for ids in batched(np.flatnonzero(self._selection.mask).tolist(), PASSAGES_AT_ONCE):
+            yield from self._passages(ids)

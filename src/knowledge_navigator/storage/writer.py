@@ -1,0 +1,247 @@
+"""Publishing and removing documents."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, exists, select
+
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.storage.blobs import Blobs
+from knowledge_navigator.storage.catalog import batched
+from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.quotations import erase_quotations_of
+from knowledge_navigator.storage.records import (
+    Content,
+    Draft,
+    EntryState,
+    Result,
+    Revision,
+    Saved,
+    StoredDocument,
+)
+from knowledge_navigator.storage.rows import (
+    DOCUMENT_ROWS,
+    Values,
+    admitted,
+    chunk_row,
+    encode_restrictions,
+    insert_rows,
+    page_row,
+    update_rows,
+)
+from knowledge_navigator.storage.tables.documents import chunks, contents, documents, entries, pages, vectors
+
+_SHARED = select(contents.c.key, contents.c.id, contents.c.chunk_count, contents.c.warnings)
+
+
+def publish(
+    publication: Publication, blobs: Blobs, principal: Principal, root_id: int, revisions: Sequence[Revision]
+) -> list[Result]:
+    """Write the revisions, each of another entry, with a few statements for all of them together."""
+    batch = _Batch(publication, blobs, principal, root_id, revisions)
+    results = [batch.add(revision) for revision in revisions]
+    batch.write()
+    for revision, result in zip(revisions, results, strict=True):
+        if revision.keep is not None and not result.lacks_content:
+            result.removed = batch.remove_others(revision)
+    _drop_unused_contents(publication, batch.replaced_contents)
+    return results
+
+
+class _Batch:
+    def __init__(
+        self,
+        publication: Publication,
+        blobs: Blobs,
+        principal: Principal,
+        root_id: int,
+        revisions: Sequence[Revision],
+    ) -> None:
+        self._publication, self._connection = publication, publication.connection
+        self._blobs, self._principal, self._root_id = blobs, principal, root_id
+        self._now = datetime.now(UTC)
+        self._inserts: dict[Any, list[Values]] = {
+            t: [] for t in (entries, contents, pages, chunks, documents)
+        }
+        self._updates: dict[Any, list[Values]] = {entries: [], documents: []}
+        self._replaced_documents: list[int] = []
+        self._changes_documents = False
+        self.replaced_contents: set[int] = set()
+
+        drafts = [draft for revision in revisions for draft in revision.drafts]
+        locations = {name for each in revisions for name in (each.state.location, each.moved_from) if name}
+        query = select(entries).where(entries.c.tenant == principal.tenant, entries.c.location.in_(locations))
+        self._entries = {row.location: row for row in self._connection.execute(query)}
+        query = select(documents).where(
+            documents.c.entry_id.in_([row.id for row in self._entries.values()]),
+            documents.c.member.in_({draft.member for draft in drafts}),
+        )
+        self._documents = {(row.entry_id, row.member): row for row in self._connection.execute(query)}
+        shared = _SHARED.where(
+            contents.c.tenant == principal.tenant, contents.c.key.in_({draft.key for draft in drafts})
+        )
+        self._contents = {key: tuple(rest) for key, *rest in self._connection.execute(shared)}
+        self._first_copies = self._visible_copies([content_id for content_id, *_ in self._contents.values()])
+
+    def _visible_copies(self, content_ids: list[int]) -> dict[int, str]:
+        """A copy that the principal may not read is never named, nor even hinted at."""
+        query = select(documents.c.content_id, documents.c.source, entries.c.restrictions).join(entries)
+        query = query.where(documents.c.content_id.in_(content_ids)).order_by(documents.c.id.desc())
+        rows = self._connection.execute(query)
+        return {row.content_id: row.source for row in rows if admitted(self._principal, row.restrictions)}
+
+    def add(self, revision: Revision) -> Result:
+        if any(draft.content is None and draft.key not in self._contents for draft in revision.drafts):
+            return Result(lacks_content=True)
+        entry_id = self._add_entry(revision)
+        return Result([self._add_document(entry_id, draft) for draft in revision.drafts])
+
+    def _earlier_entry(self, revision: Revision) -> Any:
+        return self._entries.get(revision.state.location) or self._entries.get(revision.moved_from)
+
+    def _add_entry(self, revision: Revision) -> int:
+        row = _entry_row(revision.state) | {"root_id": self._root_id}
+        if earlier := self._earlier_entry(revision):
+            self._updates[entries].append(row | {"row_id": earlier.id})
+            self._changes_documents |= earlier.restrictions != row["restrictions"]
+            return int(earlier.id)
+        entry_id = self._publication.new_id()
+        self._inserts[entries].append(row | {"id": entry_id, "tenant": self._principal.tenant})
+        return entry_id
+
+    def _add_document(self, entry_id: int, draft: Draft) -> Saved:
+        if draft.content and draft.key not in self._contents:
+            self._add_content(draft.key, draft.content)
+        content_id, chunk_count, warnings = self._contents[draft.key]
+        earlier = self._documents.get((entry_id, draft.member))
+        is_changed = earlier is None or earlier.content_id != content_id
+        row = asdict(draft.facts) | {
+            "source": draft.source,
+            "url": draft.url,
+            "source_type": draft.source_type,
+            "content_id": content_id,
+            "content_generation": self._publication.head.generation + 1,
+            "ingested_at": self._now,
+        }
+        if earlier is None:
+            document_id = self._publication.new_id()
+            identity = {"id": document_id, "tenant": self._principal.tenant, "entry_id": entry_id}
+            self._inserts[documents].append(row | identity | {"member": draft.member, "boost": 0.0})
+        else:
+            document_id = earlier.id
+            if is_changed:
+                self._replaced_documents.append(earlier.id)
+                self.replaced_contents.add(earlier.content_id)
+            else:
+                row |= {"content_generation": earlier.content_generation, "ingested_at": earlier.ingested_at}
+            if any(getattr(earlier, name) != value for name, value in row.items()):
+                self._updates[documents].append(row | {"row_id": earlier.id})
+        copy_of = self._first_copies.get(content_id) if is_changed else None
+        self._first_copies.setdefault(content_id, draft.source)
+        stored = StoredDocument(
+            document_id, draft.member, draft.source, draft.source_type, chunk_count, warnings
+        )
+        return Saved(stored, is_changed, copy_of)
+
+    def _add_content(self, key: str, content: Content) -> None:
+        content_id = self._publication.new_id()
+        chunk_ids = self._publication.new_chunk_ids(len(content.chunks))
+        self._contents[key] = (content_id, len(chunk_ids), list(content.warnings))
+        self._inserts[contents].append(
+            {
+                "id": content_id,
+                "tenant": self._principal.tenant,
+                "key": key,
+                "original": None if content.original is None else self._blobs.put(content.original),
+                "first_chunk_id": chunk_ids.start,
+                "chunk_count": len(chunk_ids),
+                "page_count": len(content.pages),
+                "warnings": list(content.warnings),
+                "unread": list(content.unread),
+                "title": content.description.title,
+                "declared": dict(content.description.declared),
+                "opening": list(content.description.opening),
+            }
+        )
+        self._inserts[pages] += [page_row(page, content_id) for page in content.pages]
+        self._inserts[chunks] += [
+            chunk_row(chunk, chunk_id, content_id)
+            for chunk, chunk_id in zip(content.chunks, chunk_ids, strict=True)
+        ]
+        self._publication.log(ChangeKind.CHUNKS_ADDED, chunk_ids)
+
+    def write(self) -> None:
+        for table, rows in self._inserts.items():
+            insert_rows(self._connection, table, rows)
+        for table, rows in self._updates.items():
+            update_rows(self._connection, table, rows)
+        for ids in batched(self._replaced_documents):
+            erase_quotations_of(self._connection, ids)
+        if self._changes_documents or self._inserts[documents] or self._updates[documents]:
+            self._publication.log(ChangeKind.DOCUMENTS_CHANGED)
+
+    def remove_others(self, revision: Revision) -> list[StoredDocument]:
+        if not (earlier := self._earlier_entry(revision)):
+            return []
+        rows = self._connection.execute(DOCUMENT_ROWS.where(documents.c.entry_id == earlier.id))
+        others = [stored_document(row) for row in rows if row.member not in (revision.keep or ())]
+        remove_documents(self._publication, [document.id for document in others])
+        return others
+
+
+def stored_document(row: Any) -> StoredDocument:
+    return StoredDocument(row.id, row.member, row.source, row.source_type, row.chunk_count, row.warnings)
+
+
+def _entry_row(state: EntryState) -> Values:
+    return {
+        "location": state.location,
+        "url": state.url,
+        "restrictions": encode_restrictions(state.restrictions),
+        "fingerprint": state.fingerprint,
+        "digest": state.digest,
+        "recipe": state.recipe,
+        "problems": state.problems or None,
+    }
+
+
+def remove_entries(publication: Publication, tenant: str, locations: Collection[str]) -> list[StoredDocument]:
+    """Remove the entries and return the documents that they had."""
+    removed: list[StoredDocument] = []
+    for some in batched(locations):
+        chosen = (entries.c.tenant == tenant, entries.c.location.in_(some))
+        found = [stored_document(row) for row in publication.connection.execute(DOCUMENT_ROWS.where(*chosen))]
+        remove_documents(publication, [document.id for document in found])
+        publication.connection.execute(delete(entries).where(*chosen))
+        removed += found
+    return removed
+
+
+def remove_documents(publication: Publication, document_ids: Sequence[int]) -> None:
+    """Remove them with their quotations, and the text and vectors that no other document uses."""
+    for ids in batched(document_ids):
+        erase_quotations_of(publication.connection, ids)
+        statement = delete(documents).where(documents.c.id.in_(ids)).returning(documents.c.content_id)
+        _drop_unused_contents(publication, set(publication.connection.scalars(statement)))
+        publication.log(ChangeKind.DOCUMENTS_REMOVED)
+
+
+def _drop_unused_contents(publication: Publication, content_ids: Collection[int]) -> None:
+    connection = publication.connection
+    for candidates in batched(sorted(content_ids)):
+        stop = (contents.c.first_chunk_id + contents.c.chunk_count).label("stop")
+        query = select(contents.c.id, contents.c.first_chunk_id, stop).where(
+            contents.c.id.in_(candidates), ~exists().where(documents.c.content_id == contents.c.id)
+        )
+        unused = connection.execute(query.order_by(contents.c.id)).all()
+        ids = [row.id for row in unused]
+        statement = delete(chunks).where(chunks.c.content_id.in_(ids)).returning(chunks.c.input_hash)
+        for hashes in batched(set(connection.scalars(statement))):
+            in_use = exists().where(chunks.c.input_hash == vectors.c.input_hash)
+            connection.execute(delete(vectors).where(vectors.c.input_hash.in_(hashes), ~in_use))
+        connection.execute(delete(pages).where(pages.c.content_id.in_(ids)))
+        connection.execute(delete(contents).where(contents.c.id.in_(ids)))
+        for row in unused:
+            publication.log(ChangeKind.CHUNKS_DROPPED, range(row.first_chunk_id, row.stop))
