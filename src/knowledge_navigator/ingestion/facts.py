@@ -5,8 +5,9 @@ counts only where it is a label or a statement about the document, never where i
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from knowledge_navigator.domain.blocks import split_cells
 from knowledge_navigator.domain.documents import DocumentFacts, DocumentStatus
 from knowledge_navigator.ingestion.dates import MONTH_OR_DAY, YEAR, iso_date
 
@@ -64,7 +65,7 @@ _STATUS = _pattern(
 )
 _TITLE_STATUS = _pattern(
     rf"[\[(]({_STAMP})(?: v?[\d.]+)?[\])]|^({_STAMP})(?::| [-–—] )| [-–—] ({_STAMP})$"
-    rf"|[a-z].* ((?-i:{_STAMP.upper()}))$(?<![A-Z] DRAFT)"
+    rf"|(?-i:[a-z\d] ({_STAMP.upper()}))$"
 )
 _REPLACES = _pattern(
     rf"(?:\b{_THIS} (?:[^.]{{0,60}} and )?(?:replaces?|supersedes?)(?: and (?:replaces?|supersedes?))? "
@@ -76,9 +77,11 @@ _PLACEHOLDER_TITLE = _pattern(
     r"untitled.*|(?:word )?document ?\d*|(?:powerpoint )?presentation ?\d*|(?:slide|sheet|book) ?\d+|title"
     r"|microsoft (?:word|powerpoint|excel) - .*|\S+\.(?:docx?|pdf|dvi|tex|indd|qxd|pptx?|xlsx?|rtf)|\W*"
 )
+_WORD = re.compile(r"[^\W_]+")
 _LONGEST_TITLE = 200
 _LONGEST_OPENING = 600
 _COVER_BLOCKS = 5
+_WIDEST_FORM = 4
 
 
 def describe(name: str, metadata: Mapping[str, str], opening: Sequence[str]) -> DocumentFacts:
@@ -90,7 +93,7 @@ def describe(name: str, metadata: Mapping[str, str], opening: Sequence[str]) -> 
     statements = [
         statement
         for text in opening
-        if "\n" not in text  # code
+        if "\n" not in text and len(split_cells(text)) <= _WIDEST_FORM  # neither code nor data
         for statement in _STATEMENT_END.split(text[:_LONGEST_OPENING].strip())
     ]
     label = _label(stem, title)
@@ -105,9 +108,11 @@ def describe(name: str, metadata: Mapping[str, str], opening: Sequence[str]) -> 
 
 def _label(stem: str, title: str) -> str:
     """The file's name, less what only repeats the title: "nba-draft-2019" may be its subject."""
-    subject = set(re.findall(r"[^\W_]+", title.lower()))
+    if stem.isdigit():  # an id
+        return ""
+    subject = set(_WORD.findall(title.lower()))
     words = re.findall(rf"(?i:{MONTH_OR_DAY})|[vV]\d+(?:\.\d+)*\b|[^\W_]+", stem.replace("_", " "))
-    return " ".join("…" if word.lower() in subject else word for word in words)
+    return " ".join("…" if subject.issuperset(_WORD.findall(word.lower())) else word for word in words)
 
 
 def _date(
@@ -122,7 +127,7 @@ def _date(
         _first(_EFFECTIVE, [*statements, title]),
         metadata.get("date"),
         _first(_ISSUED, statements),
-        _first(_DATE_LINE, opening[:_COVER_BLOCKS]),
+        _only(_DATE_LINE, opening) and _first(_DATE_LINE, opening[:_COVER_BLOCKS]),
         _first(_pattern(edition), [title]),
         _first(_pattern(rf"(?:^| )({MONTH_OR_DAY})(?: |$)"), [_dashed(label)]),
         _first(_pattern(named_year), [label]),
@@ -139,7 +144,7 @@ def _dashed(label: str) -> str:
 def _version(statements: list[str], title: str, label: str) -> str | None:
     number = r"(?:v|version |rev(?:ision|\.)? ?)(\d{1,3}(?:\.\d{1,3}){0,3})"
     return (
-        _first(_VERSION, statements)
+        _only(_VERSION, statements)
         or _first(_pattern(rf"\b(?:{_REISSUED}|manual|guide)\W{{1,3}}{number}\b"), [title])
         or _first(_pattern(rf" {number}(?: (?:final|{_STAMP}|{YEAR}))*$"), [label])
     )
@@ -165,6 +170,15 @@ def _status(
 
 
 def _first(pattern: re.Pattern[str], texts: Iterable[str]) -> str | None:
-    """What the pattern captures in the first text that it matches."""
-    found = next(filter(None, map(pattern.search, texts)), None)
-    return found and next(filter(None, found.groups()))
+    return next(_captures(pattern, texts), None)
+
+
+def _only(pattern: re.Pattern[str], texts: Iterable[str]) -> str | None:
+    """None when several differ, as the dates and versions in release notes do."""
+    found = set(_captures(pattern, texts))
+    return found.pop() if len(found) == 1 else None
+
+
+def _captures(pattern: re.Pattern[str], texts: Iterable[str]) -> Iterator[str]:
+    for match in filter(None, map(pattern.search, texts)):
+        yield next(filter(None, match.groups()))

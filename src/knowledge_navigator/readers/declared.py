@@ -7,7 +7,7 @@ from collections.abc import Mapping
 _NAMES = {
     "title": "title",
     "date": "effective effectivedate effectivefrom validfrom lastupdated updated lastmod revised date "
-    "issued published pubdate",
+    "issued published datepublished pubdate",
     "version": "version revision",
     "status": "status",
     "replaces": "replaces supersedes",
@@ -25,6 +25,8 @@ def declared_facts(fields: Mapping[str, object]) -> dict[str, str]:
     for fact, names in _NAMES.items():
         if name := next((name for name in names.split() if name in values), None):
             facts[fact] = values[name]
+    if not facts.get("url", "").startswith(("http://", "https://")):
+        facts.pop("url", None)  # it becomes a link
     for flag in ("draft", "deprecated"):
         if values.get(flag, "").lower() in ("true", "yes"):
             facts["status"] = flag

@@ -7,68 +7,15 @@ from lxml.etree import _Element as Element
 from knowledge_navigator.domain.blocks import Block, BlockKind
 from knowledge_navigator.readers.html_tables import is_layout, table_blocks
 
-HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hgroup",
-        "hr",
-        "html",
-        "legend",
-        "main",
-        "nav",
-        "p",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-    ]
+    "address article aside blockquote body caption center dd details dialog div dl fieldset "  # noqa: SIM905
+    "figcaption figure footer form header hgroup hr html legend main nav p section summary table tbody td "
+    "tfoot th thead tr".split()
 )
 _NOT_TEXT = frozenset(
-    [
-        "annotation",
-        "audio",
-        "canvas",
-        "datalist",
-        "del",
-        "head",
-        "iframe",
-        "noscript",
-        "rp",
-        "rt",
-        "s",
-        "script",
-        "select",
-        "strike",
-        "style",
-        "svg",
-        "template",
-        "textarea",
-        "title",
-        "video",
-    ]
+    "annotation audio canvas datalist del head iframe noscript rp rt s script select strike "  # noqa: SIM905
+    "style svg template textarea title video".split()
 )
 _BOLD = frozenset(("b", "strong"))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -128,8 +75,8 @@ class _Walk:
         tag = element.tag.rpartition("}")[2]
         if tag in _NOT_TEXT or (element.attrib and is_hidden(element)):
             return
-        if tag in HEADINGS:
-            self._heading(element, HEADINGS[tag])
+        if tag in _HEADINGS:
+            self._heading(element, _HEADINGS[tag])
         elif tag in ("ul", "ol", "menu"):
             self._list(element, numbered=tag == "ol")
         elif tag == "li":
@@ -137,13 +84,13 @@ class _Walk:
         elif tag == "dt":
             self.flush()
             self.release_term()
-            self._term = _flat_text(element)
+            self._term = _heading_text(element)
         elif tag == "pre":
             self._code(element)
         elif tag == "table" and not self._in_cell and not is_layout(element):
             self.flush()
             self.release_term()
-            self.blocks += table_blocks(element, _flat_text)
+            self.blocks += table_blocks(element, _cell_text)
         elif tag in _CONTAINERS:
             self.flush()
             if tag == "section" or "section" in element.get("class", "").split():
@@ -182,9 +129,9 @@ class _Walk:
     def _inline(self, element: Element, tag: str) -> None:
         if tag == "br":
             self._lines.append(_Line())
-        elif tag == "sup" and _is_footnote_mark(element):
+        elif tag in ("sup", "a") and _is_footnote_mark(element):
             return
-        elif tag == "sup" and self._lines[-1].text[-1:].isdigit():
+        elif tag == "sup" and "".join(self._lines[-1].pieces[-1:])[-1:].isdigit():
             self._write(_flat_text(element).translate(_SUPERSCRIPT))  # or 10³ would read as 103
         else:
             if tag in ("a", "span") and not element.text and not len(element):
@@ -258,6 +205,7 @@ class _Walk:
 
     def _item(self, element: Element, marker: str) -> None:
         self.flush()
+        self.release_term()
         self._marker = marker
         self.children(element)
         self.flush()
@@ -267,7 +215,10 @@ class _Walk:
     def _code(self, element: Element) -> None:
         self.flush()
         self.release_term()
-        self._add(BlockKind.CODE, _verbatim(element), level=self._depth)
+        if self._marker not in ("", "-") and "\n" not in (command := _verbatim(element).strip()):
+            self._paragraph(command)  # a step that is only a command keeps its number
+        else:
+            self._add(BlockKind.CODE, _verbatim(element), level=self._depth)
 
 
 def _flat_text(element: Element) -> str:
@@ -285,9 +236,14 @@ def _flat_text(element: Element) -> str:
     return " ".join(text.split())
 
 
+def _cell_text(cell: Element) -> str:
+    """A cell that is only an icon, such as a tick, reads as the icon's description."""
+    return _flat_text(cell) or " ".join(image.get("alt", "") for image in cell.iter("img")).strip()
+
+
 def _heading_text(element: Element) -> str:
     """Without the sign that links to the heading itself."""
-    text = _flat_text(element)
+    text = _flat_text(element).replace("\u200b", "")
     for link in element.iter("a"):
         sign = "".join(link.itertext()).strip()
         if len(sign) == 1 and not sign.isalnum():
@@ -323,8 +279,9 @@ def _joint(before: str, after: str, *, first: bool) -> str:
 
 
 def _is_footnote_mark(element: Element) -> bool:
-    linked = element.find(".//a") is not None
-    return linked and bool(_FOOTNOTE_MARK.fullmatch("".join(element.itertext())))
+    if element.tag == "a":
+        return element.get("role") == "doc-noteref"
+    return element.find(".//a") is not None and bool(_FOOTNOTE_MARK.fullmatch("".join(element.itertext())))
 
 
 def _integer(value: str | None, default: int) -> int:

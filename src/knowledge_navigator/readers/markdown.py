@@ -3,18 +3,15 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from html import escape
 from itertools import pairwise
+from textwrap import dedent, indent
 
+import pyromark
 import yaml
 from lxml.html import defs
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from mdit_py_plugins.admon import admon_plugin
-from mdit_py_plugins.deflist import deflist_plugin
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
 from knowledge_navigator.readers.declared import declared_facts
@@ -23,41 +20,41 @@ from knowledge_navigator.readers.html import blocks_of, parse
 from knowledge_navigator.readers.text import LABELLED
 from knowledge_navigator.settings.reading import ReadLimits
 
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
-_TAGS = defs.tags | {"details", "summary", "main", "picture"}
-# In a sentence, these are talked about. As tags they would swallow the rest of the document.
-_RAW_TEXT_TAGS = {"title", "script", "style", "textarea", "iframe", "select", "head", "noscript", "object"}
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_DEFINITION_LIST
+)
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(?!\n)(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_MDX_STATEMENT = re.compile(r"\A(?:\s*import [^\n]+)+")
+# MkDocs indents the text of a callout or a tab, which would otherwise make it code.
+_INDENTED_BOX = re.compile(
+    r'^( *)(?:(?:!!!|\?\?\?\+?) ?(\w+)[\w ]*+|=== (?="))(?:"(.*)")? *\n((?:\1(?: {4}|\t).*\n| *\n)+)',
+    re.MULTILINE,
+)
+_TAG = re.compile(r"<([A-Za-z][\w:.-]*)>")
+_CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]*)\s*>")
+_NEED_NO_CLOSING = defs.empty_tags | {"p", "li", "td", "th", "tr", "dt", "dd", "wbr"}
+_PARAGRAPH = re.compile(r"(<p>|<li>)((?:[^<]+|<(?!/?(?:p|li|[uod]l|pre|table|blockquote|div|h\d)\b))*+)")
+_BOLD_LINE = re.compile(r"<strong>[^<]+</strong>(?:<br />)?")
 _CUSTOM_ID = re.compile(r"\s*\{:? ?#([\w:.-]+)[^{}]*\}$")
-_ALERT = re.compile(r"^\[!(\w+)\]")
+_CALLOUT_MARK = re.compile(r"^(?:\[!(\w+)\]|:::+ ?(\w+))")
+_GENERATOR_MARKUP = re.compile(r"\{: [^{}]*\}|\{\{[<%] [^{}]* [>%]\}\}|(?:^| ):::+$|^\[TOC\]$")
 _UNWRAPPED_LINE = 200
 
 
 def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
-    text = re.sub(r"\r\n?", "\n", decode(data))
+    text = re.sub(r"\r\n?", "\n", decode(data)).replace("\0", "") + "\n"
     metadata: dict[str, str] = {}
     if (match := _FRONT_MATTER.match(text)) and (fields := _front_matter(*match.groups())):
         metadata, text = declared_facts(fields), text[match.end() :]
-    parser = _parser(limits.max_nesting)
-    tokens = parser.parse(text)
-    for token in tokens:
-        if token.children:
-            _show_unknown_tags(token.children)
-            _keep_meant_breaks(token.children)
-    markup = parser.renderer.render(tokens, parser.options, {})
-    return Reading(list(_with_anchors(blocks_of(parse(markup, limits)))), metadata)
-
-
-class _Parser(MarkdownIt):
-    def normalizeLink(self, url: str) -> str:
-        return ""  # addresses are not kept, and normalising them is slow
-
-
-@cache
-def _parser(max_nesting: int) -> MarkdownIt:
-    # The parser drops what lies deeper than its own limit, so ours has to be met first.
-    parser = _Parser("commonmark", {"maxNesting": max_nesting + 1}).enable(["table", "strikethrough"])
-    return parser.use(deflist_plugin).use(admon_plugin)
+    if name.lower().endswith(".mdx"):
+        text = _MDX_STATEMENT.sub("", text)
+    markup = pyromark.html(_INDENTED_BOX.sub(_unboxed, text), options=_OPTIONS)
+    markup = _PARAGRAPH.sub(_with_meant_breaks, _with_placeholders(markup))
+    blocks = map(_without_generator_markup, blocks_of(parse(markup, limits)))
+    return Reading(list(_with_anchors(blocks)), metadata)
 
 
 def _front_matter(fence: str, source: str) -> Mapping[str, object] | None:
@@ -70,37 +67,46 @@ def _front_matter(fence: str, source: str) -> Mapping[str, object] | None:
     return fields if isinstance(fields, dict) else None
 
 
-def _show_unknown_tags(tokens: list[Token]) -> None:
-    """Keeps placeholders such as <region>, which a browser would hide."""
-    for token in tokens:
-        if token.type == "html_inline" and (match := _TAG_NAME.match(token.content)):
-            tag = match[1].lower()
-            if tag not in _TAGS or tag in _RAW_TEXT_TAGS:
-                token.content = escape(token.content)
+def _unboxed(box: re.Match[str]) -> str:
+    margin, kind, title, body = box.groups()
+    return indent(f"\n{title or (kind or '').capitalize()}\n\n{dedent(body)}\n", margin)
 
 
-def _keep_meant_breaks(tokens: list[Token]) -> None:
+def _with_placeholders(markup: str) -> str:
+    """Keeps <region> or <title> in a sentence as text. As tags they would vanish, or swallow the rest."""
+    tags = {name.lower() for name in _CLOSING_TAG.findall(markup)} | _NEED_NO_CLOSING
+    return _TAG.sub(lambda tag: tag[0] if tag[1].lower() in tags else escape(tag[0]), markup)
+
+
+def _with_meant_breaks(paragraph: re.Match[str]) -> str:
     """A line end is a space in Markdown, but not where the author plainly began a new line."""
-    ends = [index for index, token in enumerate(tokens) if token.type in ("softbreak", "hardbreak")]
-    if not ends:
-        return
-    lines = [tokens[start + 1 : end] for start, end in pairwise([-1, *ends, len(tokens)])]
-    texts = ["".join(token.content for token in line if token.type != "html_inline") for line in lines]
-    all_labelled = all(map(LABELLED.match, texts))
-    for end, (before, after), line in zip(ends, pairwise(texts), lines[1:], strict=True):
-        kinds = [token.type for token in line if token.content or token.nesting]
-        is_label = kinds == ["strong_open", "text", "strong_close"] and before.rstrip().endswith((".", ":"))
+    lines = paragraph[2].split("\n")
+    if len(lines) == 1:
+        return paragraph[0]
+    texts = [re.sub(r"<[^<>]*>", "", line).strip() for line in lines]
+    all_labelled = all(LABELLED.match(text) for text in texts if text)
+    for index, (before, after) in enumerate(pairwise(texts)):
+        is_label = _BOLD_LINE.fullmatch(lines[index + 1]) and before.endswith((".", ":"))
         is_unwrapped = len(after) > _UNWRAPPED_LINE and after[0].isupper()
         if all_labelled or is_label or is_unwrapped:
-            tokens[end].type = "hardbreak"
+            lines[index] += "<br>"
+    return paragraph[1] + "\n".join(lines)
 
 
-def _with_anchors(blocks: list[Block]) -> Iterator[Block]:
+def _without_generator_markup(block: Block) -> Block:
+    if block.kind not in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
+        return block
+    text = _CALLOUT_MARK.sub(lambda mark: f"{(mark[1] or mark[2]).capitalize()}:", block.text)
+    text = _GENERATOR_MARKUP.sub("", text)
+    return block if text == block.text else replace(block, text=text)
+
+
+def _with_anchors(blocks: Iterable[Block]) -> Iterator[Block]:
     """Gives each heading the id written beside it, or else the one that GitHub would."""
     used: Counter[str] = Counter()
     for block in blocks:
         if block.kind is not BlockKind.HEADING:
-            yield replace(block, text=_ALERT.sub(r"\1:", block.text)) if block.text[:2] == "[!" else block
+            yield block
         elif custom := _CUSTOM_ID.search(block.text):
             yield replace(block, text=block.text[: custom.start()], anchor=custom[1])
         else:

@@ -1,0 +1,74 @@
+"""EPUB books: the chapters in reading order."""
+
+import posixpath
+from dataclasses import replace
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.decoding import decode
+from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.zips import open_zip
+from knowledge_navigator.settings.reading import ReadLimits
+
+_ENCRYPTION = "META-INF/encryption.xml"
+_PAGE_NUMBER_MARKS = {"pagebreak", "doc-pagebreak", "pagenum"}
+_LONGEST_PAGE_NUMBER = 12
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    with open_zip(data, limits) as book:
+        package_path = next(_xml(book, "META-INF/container.xml").iter("{*}rootfile")).attrib["full-path"]
+        package = _xml(book, package_path)
+        chapters = _chapter_paths(package, posixpath.dirname(package_path))
+        present = set(book.namelist())
+        # Fonts are often scrambled in a book that is free to read.
+        if _ENCRYPTION in present and not _encrypted_paths(book).isdisjoint(chapters):
+            raise ReadError("encrypted", "The book is locked by DRM. Use a copy without it.")
+        blocks: list[Block] = []
+        place = Place()
+        for path in filter(present.__contains__, chapters):
+            chapter = _chapter(book.read(path), limits)
+            # A long chapter is split over files, of which only the first has its heading.
+            if title := next((block.text for block in chapter[:3] if block.kind is BlockKind.HEADING), None):
+                place = Place(part=title)
+            blocks += (replace(block, place=place) for block in chapter)
+    missing = [f"chapter {posixpath.basename(path)}" for path in chapters if path not in present]
+    warnings = [f"The book lacks {', '.join(missing)}. Download it again."] if missing else []
+    metadata = {field: package.findtext(f".//{{*}}{field}", "") for field in ("title", "date")}
+    return Reading(blocks, metadata, warnings, missing)
+
+
+def _xml(book: ZipFile, path: str) -> Element:
+    return etree.fromstring(book.read(path), etree.XMLParser(resolve_entities=False, recover=True))
+
+
+def _chapter_paths(package: Element, folder: str) -> list[str]:
+    paths = {
+        item.get("id"): posixpath.normpath(posixpath.join(folder, unquote(item.get("href", ""))))
+        for item in package.iter("{*}item")
+        if "html" in item.get("media-type", "") and "nav" not in item.get("properties", "").split()
+    }
+    order = (reference.get("idref") for reference in package.iter("{*}itemref"))
+    return list(dict.fromkeys(paths[identifier] for identifier in order if identifier in paths))
+
+
+def _encrypted_paths(book: ZipFile) -> set[str]:
+    return {unquote(entry.get("URI", "")) for entry in _xml(book, _ENCRYPTION).iter("{*}CipherReference")}
+
+
+def _chapter(data: bytes, limits: ReadLimits) -> list[Block]:
+    root = parse(decode(data), limits)
+    # The printed edition's page numbers stand in the middle of sentences.
+    for element in list(root.iter("span", "a", "div")):
+        marks = " ".join(element.get(name, "") for name in ("epub:type", "role", "class")).split()
+        if (
+            _PAGE_NUMBER_MARKS.intersection(marks)
+            and len("".join(element.itertext())) <= _LONGEST_PAGE_NUMBER
+        ):
+            element.clear(keep_tail=True)
+    return blocks_of(root)

@@ -1,0 +1,141 @@
+"""Finds the main content of a web page.
+
+The page's own elements are kept, because an extractor's output has lost anchors, list numbers and
+cell spans. Losing text is worse than keeping a menu, so nothing that holds much of the page's prose
+is removed on the evidence of its name.
+"""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from knowledge_navigator.readers.html_blocks import is_hidden
+
+_ROLES = frozenset(
+    ("navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog")
+)
+# Names that sites give to their furniture, and that are seldom given to anything else.
+_FURNITURE_NAME = re.compile(
+    r"(?:^|[\s_-])(?:(?:top|main|side|sub)?nav(?:bar|box|igation)?|breadcrumbs?|(?:site|page)?footer"
+    r"|masthead|toc|skip|sr-only|visually-?hidden|screen-reader|noprint|editsection|headerlink|catlinks"
+    r"|pagination|pager|dropdown-menu|cookies?-?(?:banner|bar|notice|consent|law)|sharing|share-?buttons?"
+    r"|advert\w*|printfooter|linenos|related-?(?:posts|articles)|comments?-(?:area|list|form)|respond)"
+    r"(?:$|[\s_-])"
+)
+# Names that may as well be a topic: these count only outside the main content, or on a list of links.
+_DOUBTFUL_NAME = re.compile(
+    r"(?:^|[\s_-])(?:\w*menu|\w*sidebar|widget|share|social|related|tags|feedback|newsletter|cookies?"
+    r"|consent|modal|popup|promo|ads?|comments|copyright|banner|header|login|search)(?:$|[\s_-])"
+)
+_NEVER_FURNITURE = frozenset(("html", "body", "main", "pre", "code", "h1", "h2", "h3", "h4", "h5", "h6"))
+_MOST_PROSE_REMOVED = 0.4
+_LEAST_PROSE_IN_MAIN = 0.3
+_LEAST_PROSE_IN_ARTICLE = 0.7
+_LINK_LIST_SHARE = 0.75
+_FEWEST_MENU_LINKS = 3
+_SHORTEST_PARAGRAPH = 60
+
+
+def main_content(root: Element) -> list[Element]:
+    """The elements to read, in order. Furniture is removed from the tree."""
+    etree.strip_elements(root, "script", "style", "noscript", "template", "svg", "select", with_tail=False)
+    body = root.find("body")
+    if body is None:
+        return []
+    prose = _prose_lengths(body)
+    landmarks = body.xpath(".//main | .//*[@role='main']")
+    main = max((e for e in landmarks if not is_hidden(e)), key=prose.__getitem__, default=body)
+    if prose[main] < _LEAST_PROSE_IN_MAIN * prose[body] and prose[main] < 4 * _SHORTEST_PARAGRAPH:
+        main = body
+    had_furniture = _remove_furniture(main, prose, prose[main], inside=main is not body)
+    if main is body and had_furniture:
+        main = _article(body)
+    titles = [] if main.find(".//h1") is not None else main.xpath("preceding::h1[1][not(a)]")
+    return [*titles, main]
+
+
+def _prose_lengths(root: Element) -> dict[Element, int]:
+    """For each element, the characters of its text that are not a link."""
+    lengths: dict[Element, int] = {}
+    for element in reversed(list(root.iter())):
+        own = sum(len(text.strip()) for text in (element.text, *(child.tail for child in element)) if text)
+        is_link = element.tag == "a" and element.get("href") is not None
+        lengths[element] = 0 if is_link else own + sum(lengths[child] for child in element)
+    return lengths
+
+
+def _remove_furniture(parent: Element, prose: dict[Element, int], total: int, *, inside: bool) -> bool:
+    """`inside` tells whether `parent` lies in what the page marks as its content."""
+    removed = False
+    for element in list(parent):
+        if element.tag in ("pre", "code"):
+            continue
+        is_minor = prose[element] <= _MOST_PROSE_REMOVED * total or element.tag == "nav"
+        if is_minor and total and _is_furniture(element, prose[element], inside=inside):
+            element.clear(keep_tail=True)
+            removed = True
+        elif len(element):
+            is_content = inside or element.tag in ("article", "section", "figure", "blockquote", "details")
+            removed |= _remove_furniture(element, prose, total, inside=is_content)
+    return removed
+
+
+def _is_furniture(element: Element, prose: int, *, inside: bool) -> bool:
+    tag = element.tag
+    if tag == "button":  # an accordion's button is the question that it answers
+        return element.get("aria-expanded") is None or prose < _SHORTEST_PARAGRAPH // 3
+    if tag in _NEVER_FURNITURE:
+        return False
+    if tag in ("nav", "dialog") or element.get("role") in _ROLES:
+        return element.find(".//h1") is None or not inside
+    has_title = element.find(".//h1") is not None
+    # The id of a section is its heading's words.
+    is_section = tag == "section" or "section" in element.get("class", "").split()
+    names = f"{element.get('class', '')} {'' if is_section else element.get('id', '')}"
+    names = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower()
+    if _FURNITURE_NAME.search(names) and not has_title:
+        return True
+    is_doubtful = tag in ("aside", "footer", "header") or bool(_DOUBTFUL_NAME.search(names))
+    if has_title or tag in ("span", "a", "p", "td", "th", "tr", "thead", "b", "strong", "em"):
+        return False
+    if is_doubtful:
+        return _is_link_list(element, prose, 1) or (not inside and _is_apart(element))
+    return not inside and tag in ("ul", "div", "table") and _is_link_list(element, prose, _FEWEST_MENU_LINKS)
+
+
+def _is_apart(element: Element) -> bool:
+    """Whether it has links or controls, as furniture does and a section about cookies or menus need not."""
+    controls = element.iterdescendants("a", "button", "input")
+    return element.tag == "footer" or next(controls, None) is not None
+
+
+def _is_link_list(element: Element, prose: int, fewest: int) -> bool:
+    links = element.findall(".//a[@href]")
+    linked = sum(len("".join(link.itertext()).strip()) for link in links)
+    if len(links) < fewest or linked < _LINK_LIST_SHARE * (linked + prose):
+        return False
+    # After "Download the forms here:", the links are the content.
+    before = element.getprevious()
+    is_introduced = before is not None and "".join(before.itertext()).rstrip().endswith(":")
+    return not is_introduced and element.find(".//th") is None
+
+
+def _article(body: Element) -> Element:
+    """On a page that does not mark its content, the smallest element around what trafilatura extracts."""
+    import trafilatura  # slow to import, and most pages do without it
+
+    markup = etree.tostring(body, method="html", encoding="unicode")
+    extracted = trafilatura.extract(
+        f"<html>{markup}</html>", fast=True, favor_recall=True, include_comments=False
+    )
+    lines = {
+        "".join(line.split()) for line in (extracted or "").splitlines() if len(line) >= _SHORTEST_PARAGRAPH
+    }
+    kept = [e for e in body.iter("p", "li", "dd", "pre") if "".join("".join(e.itertext()).split()) in lines]
+    if not kept:
+        return body
+    prose = _prose_lengths(body)
+    around_last = set(kept[-1].iterancestors())
+    enough = _LEAST_PROSE_IN_ARTICLE * prose[body]
+    return next(e for e in kept[0].iterancestors() if e in around_last and prose[e] >= enough)

@@ -1,0 +1,116 @@
+"""E-mail: the headers that people read, the body, and then each attachment."""
+
+import mimetypes
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import replace
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+
+from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.decoding import decode
+from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.registry import read_member
+from knowledge_navigator.readers.text import text_blocks
+from knowledge_navigator.settings.reading import ReadLimits
+
+_SHOWN_HEADERS = ("From", "To", "Cc", "Date")
+_ENCRYPTED = re.compile(r"multipart/encrypted|application/(x-)?pkcs7-mime")
+_SIGNATURE = re.compile(r"application/(pgp|(x-)?pkcs7)-signature")
+_QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    message = message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    if not message.keys():
+        raise ReadError("corrupt", "It has no mail headers. Save the message again from the mail program.")
+    subject = str(message.get("Subject", ""))
+    blocks = [Block(BlockKind.HEADING, subject, level=1)]
+    blocks += (Block(BlockKind.PARAGRAPH, f"{key}: {message[key]}") for key in _SHOWN_HEADERS if message[key])
+    parts = list(_shown_parts(message, limits))
+    for part in filter(_is_body, parts):
+        blocks += _body_blocks(part, limits)
+    warnings: list[str] = []
+    unread: list[str] = []
+    for number, part in enumerate((part for part in parts if not _is_body(part)), start=1):
+        for item in read_member(_content(part), _file_name(part, number), limits):
+            label = f"attachment {item.member}"
+            if isinstance(item.outcome, ReadError):
+                warnings.append(f"The {label} was not read: {item.outcome}")
+                unread += [label] if item.outcome.reason != "empty" else []
+                continue
+            blocks += (replace(b, place=replace(b.place, part=item.member)) for b in item.outcome.blocks)
+            warnings += (f"In the {label}: {warning}" for warning in item.outcome.warnings)
+            unread += (f"{missing} of {label}" for missing in item.outcome.unread)
+    sent = getattr(message["Date"], "datetime", None)
+    return Reading(
+        blocks, {"title": subject, "date": sent.date().isoformat() if sent else ""}, warnings, unread
+    )
+
+
+def _shown_parts(part: EmailMessage, limits: ReadLimits) -> Iterator[EmailMessage]:
+    kind = part.get_content_type()
+    if _ENCRYPTED.fullmatch(kind):
+        raise _encrypted()
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        children = [list(_shown_parts(child, limits)) for child in part.iter_parts()]  # type: ignore[arg-type]
+        if kind == "multipart/alternative":
+            # The richest form comes last. An HTML form that is only a picture gives way to the plain one.
+            readable = [c for c in children if any(_is_body(p) and _body_blocks(p, limits) for p in c)]
+            children = readable[-1:] or children
+        for child in children:
+            yield from child
+    elif not _SIGNATURE.fullmatch(kind) and not _is_decoration(part):
+        yield part
+
+
+def _is_decoration(part: EmailMessage) -> bool:
+    """A picture that the body displays, such as the logo in a signature."""
+    return part.get_content_maintype() == "image" and "Content-ID" in part and not part.is_attachment()
+
+
+def _is_body(part: EmailMessage) -> bool:
+    # A multipart that arrives here has lost its boundaries, and is text.
+    is_text = (
+        part.get_content_type() in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
+    )
+    return is_text and not part.is_attachment() and not part.get_filename()
+
+
+def _body_blocks(part: EmailMessage, limits: ReadLimits) -> list[Block]:
+    text = _text(part)
+    if part.get_content_type() == "text/html":
+        return blocks_of(parse(text, limits))
+    if text.lstrip().startswith("-----BEGIN PGP MESSAGE-----"):
+        raise _encrypted()
+    text = _QUOTE_MARKS.sub("", text)
+    if str(part.get_param("format")).lower() == "flowed":
+        text = re.sub(r"(?<=\S)(?<!--) \r?\n", "" if part.get_param("delsp") == "yes" else " ", text)
+    return text_blocks(text)
+
+
+def _text(part: EmailMessage) -> str:
+    try:
+        return _content(part).decode(part.get_content_charset(""))
+    except (LookupError, UnicodeError):  # it names no charset, or the wrong one
+        return decode(_content(part))
+
+
+def _content(part: EmailMessage) -> bytes:
+    if part.is_multipart():  # a forwarded message
+        return b"".join(inner.as_bytes() for inner in part.get_payload())  # type: ignore[union-attr]
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _file_name(part: EmailMessage, number: int) -> str:
+    name = re.split(r"[/\\]", part.get_filename() or f"part-{number}")[-1]
+    if part.get_content_type() == "message/rfc822":
+        return f"{name.removesuffix('.eml')}.eml"
+    return name if "." in name else name + (mimetypes.guess_extension(part.get_content_type()) or "")
+
+
+def _encrypted() -> ReadError:
+    return ReadError("encrypted", "The message is encrypted. Save a decrypted copy from the mail program.")

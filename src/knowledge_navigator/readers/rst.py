@@ -1,0 +1,102 @@
+"""reStructuredText, with the text of Sphinx's own directives and roles."""
+
+import re
+from typing import Any
+
+from docutils import nodes
+from docutils.core import publish_parts
+from docutils.parsers.rst import Directive, directives, roles
+from docutils.parsers.rst.languages import en as built_in
+from docutils.statemachine import StringList
+from docutils.writers.html5_polyglot import HTMLTranslator, Writer
+
+from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.readers.decoding import decode
+from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.settings.reading import ReadLimits
+
+_SETTINGS = {
+    "_disable_config": True,
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "embed_stylesheet": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "traceback": True,
+    "doctitle_xform": False,
+    "docinfo_xform": False,
+    "initial_header_level": 1,
+    "math_output": "latex",
+    "syntax_highlight": "none",
+}
+_CODE = re.compile(r"code(-block)?|sourcecode|doctest|test(code|output)|ipython|prompt")
+_NO_TEXT = re.compile(
+    r"contents|toctree|index|highlight|(current)?module|literalinclude|test(setup|cleanup)|tabularcolumns"
+    r"|graphviz|mermaid|auto\w+"
+)
+_LABELS = {
+    "deprecated": "Deprecated since version",
+    "versionadded": "Added in version",
+    "versionchanged": "Changed in version",
+    "versionremoved": "Removed in version",
+}
+_OPTION = re.compile(r":[\w -]+:( |$)")
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    text = decode(data)
+    # Docutils drops a directive that it does not know, with all the text under it.
+    for directive in {found.lower() for found in re.findall(r"\.\. +([\w:.-]+?) ?::(?!\S)", text)}:
+        if (
+            directive not in built_in.directives
+            or _CODE.fullmatch(directive)
+            or _NO_TEXT.fullmatch(directive)
+        ):
+            directives.register_directive(directive, _AnyDirective)
+    for role in {found.lower() for found in re.findall(r"(?<![\w:.-]):([\w:.-]+):`", text)}:
+        if role not in built_in.roles:
+            roles.register_local_role(role, _any_role)
+    writer = Writer()
+    writer.translator_class = _WithoutImages
+    settings = {**_SETTINGS, "line_length_limit": len(text) * 8 + 1}
+    markup = publish_parts(text, writer=writer, settings_overrides=settings)["body"]
+    return Reading(blocks_of(parse(markup, limits)))
+
+
+class _WithoutImages(HTMLTranslator):
+    def visit_image(self, node: nodes.image) -> None:
+        raise nodes.SkipNode  # the writer would open a file that the document names
+
+
+class _AnyDirective(Directive):
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        name = self.name.lower()
+        if _NO_TEXT.fullmatch(name):
+            return []
+        # With no arguments declared, the argument and the options arrive as the first lines of content.
+        lines = list(self.content)
+        head = self.content_offset < self.lineno + 1
+        split = (lines.index("") if "" in lines else len(lines)) if head else 0
+        argument = " ".join(line.strip() for line in lines[:split] if not _OPTION.match(line))
+        if _CODE.fullmatch(name):
+            return [nodes.literal_block(text="\n".join(lines[split:]))]
+        body = nodes.container()
+        if name in _LABELS:
+            lines = [f"{_LABELS[name]} {argument}", *lines[split:]]
+        elif name in ("seealso", "todo"):
+            lines = [argument, *lines[split:]]
+        else:
+            body += nodes.paragraph(text=argument)  # often a signature, whose * is no emphasis
+            lines = lines[split:]
+        self.state.nested_parse(StringList(lines, source=""), self.content_offset, body)
+        return [body]
+
+
+def _any_role(
+    name: str, raw: str, text: str, *_: Any, **__: Any
+) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+    """Shows "the title <a-target>" as its title, and "~package.name" as its last part."""
+    shown = re.sub(r"(?<=\S)\s+<[^<>]+>$|^!|^~(?:\w+\.)*", "", nodes.unescape(text))
+    return [nodes.Text(shown)], []
