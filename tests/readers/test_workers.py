@@ -39,7 +39,7 @@ def eventually(condition):
     ("fault", "limits", "reason", "remedy"),
     [
         ("crash", {}, "corrupt", "save it again"),
-        ("hang", {"read_timeout": 1}, "too_large", "read_timeout"),
+        ("hang", {"read_timeout": 2}, "too_large", "read_timeout"),
         ("greedy", {"read_memory_mb": 200}, "too_large", "read_memory_mb"),
         ("locked", {}, "encrypted", "password"),
     ],

@@ -11,6 +11,7 @@ from threading import Thread
 from typing import IO, Any
 
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.settings.reading import ReadLimits
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 10
@@ -50,7 +51,7 @@ def _receive(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
         os._exit(0)  # the pipe closes when the parent dies, however it dies
 
 
-def _answer(read: Any, data: bytes, name: str, limits: Any) -> object:
+def _answer(read: Any, data: bytes, name: str, limits: ReadLimits) -> object:
     # Ends an orphan whose parser never lets `_receive` run: this timer needs no interpreter lock.
     seconds = min(limits.read_timeout + _GRACE_SECONDS, _LONGEST_WAIT_SECONDS)
     faulthandler.dump_traceback_later(seconds, exit=True)

@@ -177,14 +177,13 @@ class _Worker:
             if time.monotonic() > deadline:
                 raise ReadError(
                     "too_large",
-                    f"Reading the file took over {seconds:g} seconds; "
-                    "split it, or raise the setting read_timeout.",
+                    f"Reading the file took over {seconds:g} seconds; split it, or raise `read_timeout`.",
                 )
             if memory_mb() > self._limits.read_memory_mb:
                 raise ReadError(
                     "too_large",
                     f"Reading the file took over {self._limits.read_memory_mb:,} MB of memory; "
-                    "split it, or raise the setting read_memory_mb.",
+                    "split it, or raise `read_memory_mb`.",
                 )
         raise ReadError("unreadable", "Reading was interrupted; run it again.")
 

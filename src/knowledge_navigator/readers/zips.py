@@ -43,14 +43,14 @@ def open_zip(data: bytes, limits: ReadLimits) -> ZipFile:
         raise ReadError(
             "too_large",
             f"The file holds {len(members):,} others, over the limit of {limits.max_archive_members:,}; "
-            "split it, or raise the setting max_archive_members.",
+            "split it, or raise `max_archive_members`.",
         )
     unpacked_mb = sum(member.file_size for member in members) / 1e6
     if unpacked_mb > limits.max_unpacked_mb:
         raise ReadError(
             "too_large",
             f"The file unpacks to {unpacked_mb:,.0f} MB, over the limit of {limits.max_unpacked_mb:,} MB; "
-            "split it, or raise the setting max_unpacked_mb.",
+            "split it, or raise `max_unpacked_mb`.",
         )
     if any(member.flag_bits & _ENCRYPTED_FLAG for member in members) or _is_encrypted_odf(archive):
         raise password_error()

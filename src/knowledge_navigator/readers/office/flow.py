@@ -1,0 +1,67 @@
+"""Collects a word processor's paragraphs as blocks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from knowledge_navigator.domain.blocks import Block, BlockKind
+
+_LONGEST_BOLD_HEADING = 80
+
+
+class Flow:
+    """The blocks of a document's body, or of one cell, note or text box."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._bold: set[int] = set()
+
+    @property
+    def is_bold(self) -> bool:
+        return len(self._bold) == len(self.blocks)
+
+    def add(self, block: Block, *, bold: bool = False) -> None:
+        last = self.blocks[-1] if self.blocks else None
+        if last and last.kind is block.kind is BlockKind.CODE:
+            self.blocks[-1] = replace(last, text=f"{last.text}\n{block.text}")
+        elif block.text.strip():
+            if bold:
+                self._bold.add(len(self.blocks))
+            text = block.text if block.kind is BlockKind.CODE else " ".join(block.text.split())
+            self.blocks.append(replace(block, text=text))
+
+    def add_asides(self, blocks: Iterable[Block]) -> None:
+        """Notes and text boxes follow the paragraph that holds them, without ending its list or section."""
+        depth = self.list_depth
+        for block in blocks:
+            is_prose = block.kind in (BlockKind.PARAGRAPH, BlockKind.HEADING)
+            self.blocks.append(replace(block, kind=BlockKind.PARAGRAPH, level=depth) if is_prose else block)
+
+    @property
+    def list_depth(self) -> int:
+        return self.blocks[-1].level if self.blocks and self.blocks[-1].kind is not BlockKind.HEADING else 0
+
+    def with_bold_headings(self) -> Sequence[Block]:
+        """Many people never use heading styles, and make a short line bold instead."""
+        headings = [block for block in self.blocks if block.kind is BlockKind.HEADING]
+        if len(headings) > 1:
+            return self.blocks
+        return [
+            Block(BlockKind.HEADING, block.text, level=2 if at else 1)
+            if at in self._bold and at + 1 < len(self.blocks) and _could_be_heading(block)
+            else block
+            for at, block in enumerate(self.blocks)
+        ]
+
+
+def heading(text: str, level: int, number: str) -> Block:
+    shown = f"{number} {text}" if number not in ("", "-") and text.strip() else text
+    return Block(BlockKind.HEADING, shown, level=level)
+
+
+def _could_be_heading(block: Block) -> bool:
+    return (
+        block.kind is BlockKind.PARAGRAPH
+        and len(block.text) <= _LONGEST_BOLD_HEADING
+        and block.text[-1] not in ".!:;,。"
+        and ": " not in block.text
+    )

@@ -1,0 +1,84 @@
+"""Cells as a sheet or table holds them, before it is known which are titles, names and values."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.settings.reading import ReadLimits
+
+
+class Emphasis(Enum):
+    NONE = "none"
+    ROW = "row"
+    """Bold throughout, or declared to be a header."""
+    LABEL = "label"
+    """Only the first cell is bold, as in a form."""
+
+
+@dataclass(slots=True)
+class Row:
+    number: int
+    cells: dict[int, str]
+    """The text of each cell that has some, by column."""
+    emphasis: Emphasis = Emphasis.NONE
+    spans: dict[int, int] | None = None
+    """The last column of each merged cell, by its first."""
+
+
+class Merge(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(slots=True)
+class Sheet:
+    name: str | None
+    rows: list[Row]
+    """Those that hold text, from the top."""
+    text_boxes: list[str] = field(default_factory=list)
+
+
+class Allowance:
+    """Counts rows and cells as they are read, so that a refusal comes before the work."""
+
+    def __init__(self, limits: ReadLimits) -> None:
+        self._limits = limits
+        self._rows = self._cells = 0
+
+    def spend(self, *, rows: int = 0, cells: int = 0) -> None:
+        self._rows += rows
+        self._cells += cells
+        if self._rows > self._limits.max_rows:
+            raise _too_many("rows", self._limits.max_rows)
+        if self._cells > self._limits.max_cells:
+            raise _too_many("cells", self._limits.max_cells)
+
+
+def _too_many(things: str, limit: int) -> ReadError:
+    return ReadError("too_large", f"The file has over {limit:,} {things}; split it, or raise `max_{things}`.")
+
+
+def emphasis_of(bold: Sequence[bool]) -> Emphasis:
+    """From whether each cell that holds text is bold."""
+    if not bold or not bold[0]:
+        return Emphasis.NONE
+    return Emphasis.ROW if all(bold) else Emphasis.NONE if any(bold[1:]) else Emphasis.LABEL
+
+
+def apply_merges(rows: Sequence[Row], merges: Iterable[Merge]) -> None:
+    """Repeats a merged cell in each row that it covers, since a row is quoted alone."""
+    numbers = [row.number for row in rows]
+    for top, left, bottom, right in merges:
+        covered = rows[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+        if not covered or covered[0].number != top or left not in covered[0].cells:
+            continue
+        for row in covered:
+            row.cells[left] = covered[0].cells[left]
+            if right > left:
+                row.spans = row.spans or {}
+                row.spans[left] = right

@@ -1,0 +1,33 @@
+"""Spreadsheets: XLSX, XLS and ODS, told apart by their content, since exports are often misnamed."""
+
+from collections.abc import Sequence
+
+from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.readers.office.package import Package
+from knowledge_navigator.readers.office.properties import metadata
+from knowledge_navigator.readers.sheets import ods, xlsx
+from knowledge_navigator.readers.sheets.layout import sheet_blocks
+from knowledge_navigator.readers.zips import OLE_SIGNATURE, is_encrypted_office_file
+from knowledge_navigator.settings.reading import ReadLimits
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    if data.startswith(OLE_SIGNATURE) and not is_encrypted_office_file(data):
+        from knowledge_navigator.readers.sheets import xls
+
+        old = xls.Workbook(data, limits)
+        return Reading(sheet_blocks(old.sheets(), limits), warnings=_hidden(old.hidden))
+
+    package = Package(data, limits)
+    if "content.xml" in package:
+        document = ods.Workbook(package)
+        blocks = sheet_blocks(document.sheets(), limits)
+        return Reading(blocks, metadata(package, name, blocks), _hidden(document.hidden))
+
+    book = xlsx.Workbook(package)
+    blocks = sheet_blocks(book.sheets(), limits)
+    return Reading(blocks, metadata(package, name, blocks), _hidden(book.hidden) + book.warnings, book.unread)
+
+
+def _hidden(names: Sequence[str]) -> list[str]:
+    return [f"The hidden sheet {name} was left out; unhide it to have it read." for name in names]

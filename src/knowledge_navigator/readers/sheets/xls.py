@@ -1,0 +1,73 @@
+"""The sheets of an Excel 97-2003 workbook."""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import xlrd
+from xlrd.compdoc import CompDocError
+
+from knowledge_navigator.readers.office.grid import Allowance, Merge, Row, Sheet, apply_merges, emphasis_of
+from knowledge_navigator.readers.office.package import damaged
+from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
+from knowledge_navigator.readers.zips import password_error
+from knowledge_navigator.settings.reading import ReadLimits
+
+_BOLD_WEIGHT = 700
+_SHORT_DATES = (14, 22)
+
+
+class Workbook:
+    def __init__(self, data: bytes, limits: ReadLimits) -> None:
+        try:
+            self._book = xlrd.open_workbook(
+                file_contents=data,
+                formatting_info=True,
+                ragged_rows=True,
+                ignore_workbook_corruption=True,  # a harmless fault that many exporting programs share
+                logfile=io.StringIO(),
+            )
+        except (xlrd.XLRDError, CompDocError, struct.error, IndexError, AssertionError) as error:
+            if "encrypted" in str(error):
+                raise password_error() from None
+            raise damaged("it holds no workbook that can be read") from None
+        self._allowance = Allowance(limits)
+        self._allowance.spend(rows=sum(sheet.nrows for sheet in self._book.sheets()))
+        codes = {key: entry.format_str or "" for key, entry in self._book.format_map.items()}
+        # The file spells out the currency formats of the country where it was saved.
+        self._codes = codes | {key: code for key, code in BUILT_IN.items() if not self._is_spelled(key)}
+        self.hidden = [sheet.name for sheet in self._book.sheets() if sheet.visibility]
+
+    def _is_spelled(self, key: int) -> bool:
+        return key not in _SHORT_DATES and any(entry.format_key == key for entry in self._book.format_list)
+
+    def sheets(self) -> Iterator[Sheet]:
+        for sheet in self._book.sheets():
+            if not sheet.visibility:
+                rows = [row for index in range(sheet.nrows) if (row := self._row(sheet, index)).cells]
+                merges = (
+                    Merge(top + 1, left, end, right - 1) for top, end, left, right in sheet.merged_cells
+                )
+                apply_merges(rows, merges)
+                yield Sheet(sheet.name, rows)
+
+    def _row(self, sheet: Any, index: int) -> Row:
+        cells, bold = {}, []
+        for column, cell in enumerate(sheet.row(index)):
+            if cell.value != "" and (text := self._text(cell).strip()):
+                cells[column] = text
+                font = self._book.font_list[self._book.xf_list[cell.xf_index].font_index]
+                bold.append(font.weight >= _BOLD_WEIGHT)
+        self._allowance.spend(cells=len(cells))
+        return Row(index + 1, cells, emphasis_of(bold))
+
+    def _text(self, cell: Any) -> str:
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return "TRUE" if cell.value else "FALSE"
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return str(xlrd.error_text_from_code.get(cell.value, "#N/A"))
+        if cell.ctype == xlrd.XL_CELL_TEXT:
+            return str(cell.value)
+        code = self._codes.get(self._book.xf_list[cell.xf_index].format_key, "")
+        return show_number(cell.value, code, from_1904=bool(self._book.datemode))

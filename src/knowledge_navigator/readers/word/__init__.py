@@ -1,0 +1,131 @@
+"""Word documents. python-docx has no list numbers, notes, text boxes or tracked changes, so this reads the XML."""
+
+import re
+from collections.abc import Iterator
+
+from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
+from knowledge_navigator.readers.office.drawings import graphic_blocks
+from knowledge_navigator.readers.office.flow import Flow, heading
+from knowledge_navigator.readers.office.grid import Allowance
+from knowledge_navigator.readers.office.package import Element, Package, attribute, children, integer, tag
+from knowledge_navigator.readers.office.properties import metadata, require_text
+from knowledge_navigator.readers.office.tables import Cell, TableRow, document_table
+from knowledge_navigator.readers.word.numbering import Numbering
+from knowledge_navigator.readers.word.runs import Runs, is_placeholder
+from knowledge_navigator.readers.word.styles import Style, Styles, child, flag, value
+from knowledge_navigator.settings.reading import ReadLimits
+
+_CONTENTS_STYLE = re.compile(r"toc ?(\d|heading)|table of figures|index \d")
+_CODE_STYLE = re.compile(r"(source ?)?code( ?block)?|html preformatted|preformatted text|macro")
+_LIST_STYLE = re.compile(r"list (?:bullet|number|continue|paragraph) ?(\d?)")
+_WRAPPERS = ("body", "sdt", "sdtContent", "customXml", "ins", "moveTo")
+
+
+def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    package = Package(data, limits)
+    part, root = package.main_part("document")
+    document = _Document(package, part)
+    blocks = document.flow(root).with_bold_headings()
+    require_text(package, blocks)
+    facts = metadata(package, name, blocks, shown_title=document.title)
+    if next(root.iter("{*}altChunk"), None) is None:
+        return Reading(blocks, facts)
+    warning = "Inserted web or rich text was not read; open the file in Word and save it."
+    return Reading(blocks, facts, [warning], ["inserted content"])
+
+
+def _contents(element: Element) -> Iterator[Element]:
+    """Its children, out of the form fields and tracked insertions that may be wrapped around them."""
+    for node in children(element):
+        if tag(node) not in _WRAPPERS:
+            yield node
+        elif not is_placeholder(node):
+            yield from _contents(node)
+
+
+class _Document:
+    def __init__(self, package: Package, part: str) -> None:
+        self._package, self._part = package, part
+        self._styles = Styles(package.linked_tree(part, "styles"))
+        self._numbering = Numbering(package.linked_tree(part, "numbering"), self._styles)
+        self._notes = {
+            (f"{tag(note)}Reference", attribute(note, "id")): note
+            for kind in ("footnotes", "endnotes")
+            for note in package.linked_tree(part, kind)
+        }
+        self._allowance = Allowance(package.limits)
+        self.title = ""
+
+    def flow(self, container: Element, cell_notes: list[Block] | None = None) -> Flow:
+        """Notes follow their paragraph, or go to `cell_notes` so as not to become part of a cell's value."""
+        flow = Flow()
+        runs = Runs(self._styles, [])
+        nodes = [node for node in _contents(container) if tag(node) in ("p", "tbl")]
+        for at, node in enumerate(nodes):
+            if tag(node) == "tbl":
+                flow.blocks += self._table(node)
+                continue
+            properties = child(node, "pPr")
+            style_id = value(properties, "pStyle")
+            style = self._styles[style_id].with_paragraph(properties)
+            runs.collect(node, style)
+            mark = child(properties, "rPr")
+            is_mark_deleted = flag(mark, "del") or flag(mark, "moveFrom")
+            if is_mark_deleted and at + 1 < len(nodes) and tag(nodes[at + 1]) == "p":
+                continue  # what is left of it runs into the next paragraph
+            if not _CONTENTS_STYLE.fullmatch(style.name):
+                flow.add(self._block("".join(runs.parts), style, style_id, flow), bold=runs.is_bold)
+            for aside in runs.asides:
+                if cell_notes is not None and tag(aside).endswith("Reference"):
+                    cell_notes += self._aside(aside)
+                else:
+                    flow.add_asides(self._aside(aside))
+            # A field's result may run on, but a code left open must not hide the rest of the document.
+            runs = Runs(self._styles, [True] * len(runs.fields))
+        return flow
+
+    def _block(self, text: str, style: Style, style_id: str | None, flow: Flow) -> Block:
+        item = self._numbering.next_item(style, style_id)
+        if style.name == "title":
+            self.title = self.title or " ".join(text.split())
+            return heading(text, 1, "")
+        if style.heading_level:
+            return heading(text, style.heading_level, item.marker if item else "")
+        list_style = _LIST_STYLE.fullmatch(style.name)
+        depth = integer(list_style[1], 1) if list_style else 0
+        if item:
+            return Block(BlockKind.LIST_ITEM, text, level=max(item.depth, depth), marker=item.marker)
+        if _CODE_STYLE.fullmatch(style.name):
+            return Block(BlockKind.CODE, text)
+        return Block(BlockKind.PARAGRAPH, text, level=flow.list_depth if list_style else 0)
+
+    def _aside(self, element: Element) -> list[Block]:
+        if tag(element) == "txbxContent":
+            return self.flow(element).blocks
+        if tag(element) in ("chart", "relIds"):
+            return graphic_blocks(self._package, self._part, element, Place())
+        note = self._notes.pop((tag(element), attribute(element, "id")), None)
+        return [] if note is None else self.flow(note).blocks
+
+    def _table(self, table: Element) -> list[Block]:
+        rows: list[TableRow] = []
+        notes: list[Block] = []
+        above: dict[int, Cell] = {}
+        for element in _contents(table):
+            properties = child(element, "trPr")
+            if tag(element) != "tr" or flag(properties, "del"):
+                continue
+            row = TableRow(is_header=flag(properties, "tblHeader"))
+            column = integer(value(properties, "gridBefore"), 0)
+            for node in (node for node in _contents(element) if tag(node) == "tc"):
+                layout = child(node, "tcPr")
+                width = max(1, integer(value(layout, "gridSpan"), 1))
+                if flag(layout, "vMerge") and value(layout, "vMerge") != "restart" and column in above:
+                    above[column].rows += 1
+                elif not flag(layout, "cellDel"):
+                    flow = self.flow(node, notes)
+                    above[column] = Cell(column, flow.blocks, columns=width, bold=flow.is_bold)
+                    row.cells.append(above[column])
+                column += width
+            rows.append(row)
+        return document_table(rows, Place(), self._allowance) + notes

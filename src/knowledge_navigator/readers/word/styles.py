@@ -1,0 +1,69 @@
+"""What a Word paragraph or run inherits from its style."""
+
+import re
+from typing import NamedTuple
+
+from knowledge_navigator.readers.office.package import Element, attribute, integer
+
+_HEADING = re.compile(r"heading ?([1-9])")
+_BODY_OUTLINE_LEVEL = 9
+
+
+def child(element: Element | None, name: str) -> Element | None:
+    return None if element is None else next(element.iterchildren(f"{{*}}{name}"), None)
+
+
+def value(element: Element | None, name: str) -> str | None:
+    return attribute(child(element, name), "val")
+
+
+def flag(element: Element | None, name: str, *, default: bool = False) -> bool:
+    found = child(element, name)
+    return default if found is None else attribute(found, "val") not in ("0", "false", "off")
+
+
+class Style(NamedTuple):
+    name: str = ""
+    """In lower case. Word stores the English name of a built-in style in every language."""
+    heading_level: int = 0
+    list_id: str | None = None
+    list_level: str | None = None
+    bold: bool = False
+    hidden: bool = False
+
+    def with_paragraph(self, properties: Element | None) -> "Style":
+        if properties is None:
+            return self
+        outline = integer(value(properties, "outlineLvl"), self.heading_level - 1)
+        numbering = child(properties, "numPr")
+        return self._replace(
+            heading_level=outline + 1 if 0 <= outline < _BODY_OUTLINE_LEVEL else 0,
+            list_id=value(numbering, "numId") or self.list_id,
+            list_level=value(numbering, "ilvl") or self.list_level,
+        )
+
+    def with_run(self, properties: Element | None) -> "Style":
+        if properties is None:
+            return self
+        return self._replace(
+            bold=flag(properties, "b", default=self.bold),
+            hidden=flag(properties, "vanish", default=self.hidden),
+        )
+
+
+class Styles:
+    def __init__(self, root: Element) -> None:
+        self._elements = {attribute(style, "styleId"): style for style in root.iterchildren("{*}style")}
+        self._resolved: dict[str | None, Style] = {None: Style()}
+
+    def __getitem__(self, style_id: str | None) -> Style:
+        if style_id not in self._resolved:
+            self._resolved[style_id] = Style()  # ends a cycle of styles based on each other
+            element = self._elements.get(style_id)
+            name = (value(element, "name") or style_id or "").lower()
+            style = self[value(element, "basedOn")]._replace(name=name)
+            if level := _HEADING.fullmatch(name):
+                style = style._replace(heading_level=int(level[1]))
+            style = style.with_paragraph(child(element, "pPr")).with_run(child(element, "rPr"))
+            self._resolved[style_id] = style
+        return self._resolved[style_id]
