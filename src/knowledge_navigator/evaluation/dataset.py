@@ -21,6 +21,7 @@ MAX_QUESTIONS = 100_000
 FAULTS_NAMED = 10
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WRITTEN = (".jsonl", ".csv", ".xlsx")
 OTHER_NAMES = {"question": "query", "expected_sources": "must_cite_sources"}
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -64,6 +65,9 @@ def load_dataset(path: Path | str) -> list[Question]:
 def save_dataset(questions: Sequence[Question], path: Path) -> None:
     """In the format that the name ends with. No cell becomes a formula."""
     rows = [question.model_dump(mode="json", exclude_defaults=True) for question in questions]
+    for row in rows:
+        if len(row.get("answers", ())) == 1:  # a copy of `expected_answer` would outlive an edit to it
+            del row["answers"]
     match path.suffix.lower():
         case ".jsonl":
             data = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()

@@ -1,0 +1,199 @@
+"""Evaluations in a terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from knowledge_navigator.cli.common import err, out, plain
+from knowledge_navigator.domain.answer import Answer
+from knowledge_navigator.evaluation.comparison import Comparison
+from knowledge_navigator.evaluation.curation import Coverage
+from knowledge_navigator.evaluation.gate import Check
+from knowledge_navigator.evaluation.judging import EXPLANATIONS
+from knowledge_navigator.evaluation.matching import is_gold
+from knowledge_navigator.evaluation.question import Question
+from knowledge_navigator.evaluation.results import PASSAGES_KEPT, Result
+from knowledge_navigator.evaluation.runner import Progress
+from knowledge_navigator.evaluation.runs import REPORT
+from knowledge_navigator.evaluation.summary import TITLES, Figures, Summary
+from knowledge_navigator.evaluation.wording import HEADLINE, figure, interval, place, shortened
+
+SHORT_TITLES = ("Overall", "Right", "Recall", "Citing", "Refusing", "Median")
+"""Of the headline metrics, so that they fit 80 columns."""
+COLOURS = {"better": "green", "worse": "red"}
+
+
+def print_start(state: Progress) -> None:
+    for warning in state.run.warnings:
+        err().print(plain(f"Warning: {warning}"), style="yellow")
+    if state.done:
+        err().print(f"Resuming run {state.run.id}: {state.done} of {state.total} are done.")
+
+
+def print_summary(summary: Summary, folder: Path, *, shipped: bool) -> None:
+    main = summary.of()
+    _print_figures("Strategy", {result.variant.name: result for result in summary.results})
+    if len(main.by_bucket) > 1:
+        _print_figures(f"Bucket ({main.variant.name})", main.by_bucket)
+    if (right := main.metrics["right"]).value is not None:
+        _say(f"Right: {figure(right.value)} of {right.scored} questions (95% interval {interval(right)}).")
+    for outcome, count in main.outcomes.items():
+        if outcome != "right":
+            _say(f"{count:>6}  {outcome.replace('_', ' ')}")
+    report = (folder / REPORT).resolve()
+    out().print(Text.assemble("\nReport: ", (plain(str(report)), f"link {report.as_uri()}")), soft_wrap=True)
+    _say(f"Run {summary.id}. `navigator eval inspect ID` explains a question.", "dim")
+    if shipped:
+        _say("The shipped set is model-labelled: it shows the tool, and is no evidence of quality.", "dim")
+
+
+def print_gate(checks: Sequence[Check], console: Console) -> None:
+    console.print()
+    for check in checks:
+        value = "not measured" if check.value is None else f"{check.value:.4g}"
+        mark = ("pass", "green") if check.passed else ("FAIL", "bold red")
+        console.print(Text.assemble(mark, plain(f"  {check.variant}: {check.requirement} ({value})")))
+    console.print(f"The gate {'passed' if all(check.passed for check in checks) else 'failed'}.")
+
+
+def print_runs(runs: Sequence[Summary]) -> None:
+    if not runs:
+        _say("There is no evaluation yet; start one with `navigator eval run`.")
+        return
+    rows = (
+        (
+            run.id,
+            run.setup.library.name,
+            f"{Path(run.setup.dataset).name} {run.setup.split or ''}",
+            " ".join(variant.name for variant in run.setup.variants),
+            figure(run.of().metrics["right"].value) if run.finished else "unfinished",
+        )
+        for run in runs
+    )
+    _print_table(("Run", "Library", "Questions", "Variants", "Right"), rows, texts=4)
+
+
+def print_result(result: Result) -> None:
+    question = result.question
+    _say(question.query, "bold")
+    _say(" · ".join(filter(None, (result.id, question.bucket, question.difficulty, result.variant))), "dim")
+    _say(EXPLANATIONS[result.outcome] + ".", "red" if result.is_failure else "green")
+    _print_expected(question)
+    if result.answer:
+        _print_given(question, result.answer)
+    else:
+        _say(f"\n{result.error or 'The reply is erased, because a document that it quoted was removed.'}")
+    out().print()
+    scored = ((TITLES[name][1], figure(value)) for name, value in result.metrics.items() if value is not None)
+    _print_table(("Metric", "Value"), scored)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    _say(f"A: {comparison.before}\nB: {comparison.after}")
+    left_out = f"; {comparison.left_out} that only one asked are left out" if comparison.left_out else ""
+    _say(f"{comparison.shared} questions in both{left_out}.")
+    for difference in comparison.differences:
+        _say(f"  {difference}", "dim")
+    out().print()
+    rows = [
+        (TITLES[name][1], before, after, Text(change.direction, COLOURS.get(change.direction, "")))
+        for name, change in comparison.metrics.items()
+        if (before := figure(change.before, name)) != (after := figure(change.after, name))
+    ]
+    if rows:
+        _print_table(("Metric", "A", "B", ""), rows)
+    for direction, changes in (("better", comparison.better), ("worse", comparison.worse)):
+        _say(f"{direction.capitalize()} ({len(changes)})", f"bold {COLOURS[direction]}")
+        for change in changes:
+            how = "ranking" if change.before == change.after else f"{change.before} → {change.after}"
+            _say(f"  {change.id}  {shortened(change.query, 100)}  ({how.replace('_', ' ')})")
+    if comparison.p_value is not None:
+        verdict = "unlikely to be" if comparison.p_value < 0.05 else "small enough to be"
+        _say(f"\nThe difference is {verdict} chance (sign test, p = {comparison.p_value:.2g}).")
+
+
+def print_coverage(coverage: Coverage) -> None:
+    rows = (
+        (name, str(count), f"{count / coverage.questions:.0%}") for name, count in coverage.buckets.items()
+    )
+    _print_table(("Bucket", "Questions", "Share"), rows)
+    _say(f"{coverage.refusals} of {coverage.questions} should be refused ({coverage.refusal_share:.1%}).")
+    for problem in coverage.problems:
+        _say(problem, "red")
+    if not coverage.problems:
+        _say("The set covers every bucket, with enough refusals.", "green")
+
+
+def _print_expected(question: Question) -> None:
+    refusal = f"A refusal. {question.reason_if_abstain or ''}"
+    _section(
+        "Expected",
+        *([refusal] if question.should_abstain else question.answers),
+        *(f"Source: {source}" for source in question.must_cite_sources),
+        *(f"Evidence: {shortened(quote, 300)}" for quote in question.evidence),
+    )
+
+
+def _print_given(question: Question, answer: Answer) -> None:
+    def named(source: str, page: int | None) -> str:
+        return place(source, page) + ("  (gold)" if is_gold(source, question.must_cite_sources) else "")
+
+    _section(
+        f"Refused ({answer.abstain_code})"
+        if answer.abstained
+        else f"Given, at confidence {answer.confidence:.2f}",
+        *answer.answer.splitlines(),
+        answer.short_answer and f"Short answer: {answer.short_answer}",
+        *(f"[{citation.index}] {named(citation.source, citation.page)}" for citation in answer.citations),
+    )
+    other_type = question.expected_query_type not in (None, answer.query_type)
+    _section(
+        "Plan",
+        answer.query_type + (f" (expected {question.expected_query_type})" if other_type else ""),
+        *(f"Searched for: {query}" for query in answer.sub_queries or [answer.resolved_query]),
+        *(f"Repair ({repair.reason}): {repair.query}" for repair in answer.corrections),
+        ", ".join(f"{stage} {spent:.0f} ms" for stage, spent in answer.stage_timings.items()),
+    )
+    lines = []
+    for rank, passage in enumerate(answer.retrieved, 1):
+        if rank <= PASSAGES_KEPT or is_gold(passage.source, question.must_cite_sources):
+            score = "" if passage.rerank_score is None else f"  score {passage.rerank_score:.2f}"
+            lines.append(f"{rank}. {named(passage.source, passage.page)}{score}")
+            lines.append(passage.text and f"   {shortened(passage.text, 200)}")
+    _section("Retrieved", *lines)
+
+
+def _section(heading: str, *lines: str | None) -> None:
+    if any(lines):
+        _say(f"\n{heading}", "bold")
+        for line in filter(None, lines):
+            _say(f"  {line}")
+
+
+def _say(text: str, style: str = "") -> None:
+    out().print(Text(plain(text), style))
+
+
+def _print_figures(heading: str, groups: Mapping[str, Figures]) -> None:
+    rows = (
+        (label, *(figure(figures.metrics[name].value, name) for name in HEADLINE))
+        for label, figures in groups.items()
+    )
+    _print_table((heading, *SHORT_TITLES), rows)
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], *, texts: int = 1) -> None:
+    """The first `texts` columns are set to the left, the figures to the right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for number, title in enumerate(header):
+        table.add_column(
+            plain(title), justify="left" if number < texts else "right", overflow="fold", no_wrap=number == 0
+        )
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) if isinstance(cell, str) else cell for cell in row))
+    out().print(table)
+    out().print()

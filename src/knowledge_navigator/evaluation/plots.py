@@ -1,0 +1,192 @@
+"""A run's plots, as SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+from pydantic import BaseModel
+
+from knowledge_navigator.evaluation.summary import TITLES, Figures, Summary, VariantSummary
+from knowledge_navigator.evaluation.svg import INK, Drawing
+from knowledge_navigator.evaluation.wording import NOT_MEASURED, figure, interval, shortened
+
+COLOURS = ("#2f6fb3", "#e08a2c", "#3c9d72", "#c8554d", "#8a6bbf", "#4bb1c4", "#d57eb0", "#a39a3a", "#8d6e5c")
+ACCENT, QUIET = COLOURS[0], "#9db7d5"
+WIDE, HALF = 960, 470
+LABELS, ROW = 200, 30
+PANELS = ("right", "recall_at_k", "citation_precision", "abstain_accuracy")
+
+
+class Plot(BaseModel):
+    name: str
+    title: str
+    caption: str
+    svg: str
+
+
+def plots_of(summary: Summary) -> list[Plot]:
+    """Those for which the run has figures."""
+    main = summary.of()
+    name = main.variant.name
+    variants = {result.variant.name: result for result in summary.results}
+    drawn = (
+        (
+            "strategies",
+            "Strategies side by side",
+            "Longer is better. The thin lines are 95% confidence intervals.",
+            _bars(variants, highlighted=name),
+        ),
+        (
+            "buckets",
+            "Results by bucket",
+            f"For {name}, with the number of questions in each bucket.",
+            _bars(
+                {f"{shortened(bucket, 25)} ({each.rows})": each for bucket, each in main.by_bucket.items()}
+            ),
+        ),
+        (
+            "risk",
+            "Wrong answers against the share answered",
+            "The dot is the run as it was. Raising min_confidence moves it leftwards along the line.",
+            _risk([main, *(result for result in summary.results if result is not main)]),
+        ),
+        (
+            "calibration",
+            "Calibration",
+            f"For {name}. Below the diagonal, answers are less often right than their confidence says.",
+            _calibration(main),
+        ),
+        (
+            "stages",
+            "Time by stage",
+            f"The mean for a question. The key has the times of {name}.",
+            _stages(summary),
+        ),
+    )
+    return [
+        Plot(name=key, title=title, caption=caption, svg=drawing.svg())
+        for key, title, caption, drawing in drawn
+        if drawing
+    ]
+
+
+def _bars(rows: Mapping[str, Figures], highlighted: str | None = None) -> Drawing | None:
+    panels = [name for name in PANELS if any(row.metrics[name].scored for row in rows.values())]
+    if not panels:
+        return None
+    drawing = Drawing(WIDE, ROW * (len(rows) + 1), f"Bars for {', '.join(rows)}")
+    span = (WIDE - LABELS) / len(panels)
+    track = span - 56
+    for column, metric in enumerate(panels):
+        drawing.text(LABELS + column * span, 12, TITLES[metric][1], font_weight=600)
+    for row, (label, figures) in enumerate(rows.items(), 1):
+        y = ROW * row + 12
+        drawing.text(LABELS - 12, y, label, anchor="end", font_weight=600 if label == highlighted else 400)
+        for column, metric in enumerate(panels):
+            x, estimate = LABELS + column * span, figures.metrics[metric]
+            if estimate.value is None or estimate.low is None or estimate.high is None:
+                drawing.text(x, y, NOT_MEASURED, opacity=0.5)
+                continue
+            tip = f"{figure(estimate.value)} ({interval(estimate)}), {estimate.scored} scored"
+            colour = ACCENT if highlighted in (None, label) else QUIET
+            drawing.box(x, y - 8, track, 16, fill=INK, opacity=0.07, rx=2)
+            drawing.box(x, y - 8, track * estimate.value, 16, tip, fill=colour, opacity=0.85, rx=2)
+            drawing.line((x + track * estimate.low, y), (x + track * estimate.high, y), stroke_width=1.5)
+            drawing.text(x + track + 7, y, figure(estimate.value))
+    return drawing
+
+
+class _Axes(Drawing):
+    """Shares on both axes, the upright one up to `top`."""
+
+    LEFT, RIGHT, TOP, BOTTOM, KEY = 62, HALF - 22, 12, 262, 322
+
+    def __init__(self, across: str, up: str, *, top: float = 1, key_rows: int = 0) -> None:
+        super().__init__(HALF, self.KEY - 8 + 20 * key_rows, f"{up} against {across.lower()}")
+        self._top = top
+        for share in (0, 0.2, 0.4, 0.6, 0.8, 1):
+            x, y = self.at(share, share * top)
+            self.line((self.LEFT, y), (self.RIGHT, y), opacity=0.12 if share else 0.5)
+            self.text(self.LEFT - 8, y, f"{share * top:.0%}", anchor="end", opacity=0.7, font_size=12)
+            self.text(x, self.BOTTOM + 15, f"{share:.0%}", anchor="middle", opacity=0.7, font_size=12)
+        self.text((self.LEFT + self.RIGHT) / 2, self.BOTTOM + 37, across, anchor="middle")
+        self.text(-(self.TOP + self.BOTTOM) / 2, 9, up, anchor="middle", transform="rotate(-90)")
+
+    def at(self, x: float, y: float) -> tuple[float, float]:
+        return self.LEFT + x * (self.RIGHT - self.LEFT), self.BOTTOM - y / self._top * (
+            self.BOTTOM - self.TOP
+        )
+
+
+def _risk(results: Sequence[VariantSummary]) -> Drawing | None:
+    curves = [result for result in results if result.risk_curve][: len(COLOURS)]
+    if not curves:
+        return None
+    worst = max(point.wrong for result in curves for point in result.risk_curve)
+    top = next(top for top in (0.1, 0.25, 0.5, 1) if worst <= top)
+    columns = 4 if max(len(result.variant.name) for result in curves) < 11 else 2
+    key_rows = math.ceil(len(curves) / columns) if len(results) > 1 else 0
+    axes = _Axes("Questions answered", "Answers that are wrong", top=top, key_rows=key_rows)
+    for number, result in reversed(list(enumerate(curves))):  # the main one on top
+        colour, last = COLOURS[number], result.risk_curve[-1]
+        points = [axes.at(point.answered, point.wrong) for point in result.risk_curve]
+        axes.line(*points, stroke=colour, stroke_width=1.25 if number else 2.5, stroke_linejoin="round")
+        tip = f"{result.variant.name}: {last.answered:.0%} answered, {last.wrong:.0%} of them wrongly"
+        axes.dot(*points[-1], 4, tip, fill=colour)
+        if key_rows:
+            row, column = divmod(number, columns)
+            _key(axes, axes.LEFT + column * 400 / columns, axes.KEY + 20 * row, colour, result.variant.name)
+    return axes
+
+
+def _calibration(result: VariantSummary) -> Drawing | None:
+    if not result.calibration:
+        return None
+    axes = _Axes("Stated confidence", "Answers that are right")
+    axes.line(axes.at(0, 0), axes.at(1, 1), opacity=0.4, stroke_dasharray="4 4")
+    most = max(group.right.scored for group in result.calibration)
+    for group in result.calibration:
+        right = group.right
+        low, value, high = (axes.at(group.confidence, y or 0) for y in (right.low, right.value, right.high))
+        axes.line(low, high, stroke=QUIET, stroke_width=1.5)
+        tip = f"{right.scored} answers at about {group.confidence:.0%}: {right.value:.0%} right"
+        axes.dot(*value, 3 + 5 * math.sqrt(right.scored / most), tip, fill=ACCENT)
+    return axes
+
+
+def _stages(summary: Summary) -> Drawing | None:
+    timed = [result for result in summary.results if any(result.stage_ms.values())]
+    if not timed:
+        return None
+    main = summary.of().stage_ms
+    longest = max(sum(result.stage_ms.values()) for result in timed)
+    stages = dict.fromkeys([*main, *(stage for result in timed for stage in result.stage_ms)])
+    # Stages too short to see would only use up the colours.
+    seen = [s for s in stages if any(r.stage_ms.get(s, 0) >= sum(r.stage_ms.values()) / 200 for r in timed)]
+    colours = dict(zip(seen, cycle(COLOURS)))
+    key_top, columns = ROW * len(timed) + 18, 5
+    drawing = Drawing(WIDE, key_top + 22 * math.ceil(len(colours) / columns) - 8, "Milliseconds by stage")
+    scale = (WIDE - LABELS - 70) / longest
+    for row, result in enumerate(timed):
+        x, y = float(LABELS), ROW * row + 12
+        drawing.text(LABELS - 12, y, result.variant.name, anchor="end")
+        for stage, colour in colours.items():
+            if spent := result.stage_ms.get(stage):
+                drawing.box(x, y - 9, spent * scale, 18, f"{stage}: {spent:,.0f} ms", fill=colour)
+                x += spent * scale
+        drawing.text(x + 7, y, f"{sum(result.stage_ms.values()):,.0f} ms")
+    for number, (stage, colour) in enumerate(colours.items()):
+        row, column = divmod(number, columns)
+        _key(
+            drawing,
+            LABELS + column * 150,
+            key_top + 22 * row,
+            colour,
+            f"{stage} {main.get(stage, 0):,.0f} ms",
+        )
+    return drawing
+
+
+def _key(drawing: Drawing, x: float, y: float, colour: str, label: str) -> None:
+    drawing.box(x, y - 6, 11, 11, fill=colour, rx=2)
+    drawing.text(x + 16, y, label, font_size=12)
