@@ -68,7 +68,7 @@ def parse_url(address: str | httpx.URL) -> httpx.URL:
         is_web = url.scheme in {"http", "https"} and bool(url.host) and 0 < (url.port or 80) < 65536
     except (httpx.InvalidURL, ValueError):
         is_web = False
-    if not is_web:
+    if not is_web or "%" in url.host:
         raise FetchError("invalid", "That is not a web address; write http:// or https:// and a host.")
     if url.userinfo:
         raise FetchError("invalid", f"The address of {url.host} holds a user name or password; leave it out.")

@@ -23,6 +23,8 @@ def _server_address(value: str) -> str:
     parts = urlsplit(address)
     if parts.scheme not in {"http", "https"} or not parts.hostname or parts.port == 0:
         raise ValueError("write an address such as http://localhost:11434")
+    if "@" in parts.netloc:
+        raise ValueError("leave the user name and password out of the address")
     return address.rstrip("/")
 
 

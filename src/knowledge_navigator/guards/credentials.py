@@ -1,0 +1,95 @@
+"""Finding keys, tokens and passwords in text."""
+
+import re
+from collections.abc import Iterator
+
+Range = tuple[int, int]
+
+_BASE64 = "[A-Za-z0-9+/]"
+_TOKEN = re.compile(
+    r"""(?<![\w-])(?:
+        A[KS]IA[0-9A-Z]{16}\b
+      | (?:gh[pousr]|github_pat|gsk|hf|npm|whsec|lsv2|dop_v1|shpat|[sr]k_live|[sr]k_test)_\w{16,}
+      | (?:sk|glpat|xox[abeprs]|xapp|tvly|pypi|GOCSPX)-[\w-]{16,}
+      | (?:AIza|ATATT|ya29\.|hvs\.)[\w=-]{24,}
+      | SG\.[\w-]{16,}\.[\w-]{16,}
+      | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_IN_CONTEXT = [
+    re.compile(pattern)
+    for pattern in (
+        r"://[^\s:/@]{0,100}:([^\s/]{3,200})@[\w\[]",
+        r"hooks\.slack\.com/services/([\w/]{20,})",
+        r"Bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
+        rf"uthorization\W{{1,4}}Basic +({_BASE64}{{8,}}=*)",
+        r"PIN(?: code| number)?(?: is|:| ?=) *(?!0000|1234)(\d{4,8})\b",
+    )
+]
+# A passage may hold any part of a key, so its lines are known by their shape as well.
+_KEY_LINES = rf"(?:(?:\s|\\n)+(?:Proc-Type: \S+|DEK-Info: \S+|{_BASE64}{{16,}}=*))+"
+_PRIVATE_KEY = re.compile(
+    rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----({_KEY_LINES}(?:\s+[\w+/=]+(?=\s*-----END))?)"
+)
+_KEY_BODY = re.compile(rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+)+{_BASE64}{{2,76}}=*(?=\s*-----END [A-Z ]*PRIVATE)")
+_KEY_MIDDLE = re.compile(rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+){{2,}}{_BASE64}{{64,76}}")
+
+_NAMED = re.compile(
+    r"""(?: (?P<password>pass(?:word|wd|phrase|code|wort)|pwd|(?<=_)pass)
+          | secret(?:[ _-]?(?:access[ _-]?)?key)? | token | credential
+          | (?:api|access|account|auth|encryption|licen[cs]e|master|private|signing)[ _-]?key )
+        (?: ["'*\]]{0,3}[ \t]{0,20}(?P<sign>:=|=>|[:=|])[ \t*]{0,20}
+          | (?:\ (?:for|of|to|on)\ [\w '’.-]{1,40}?)?\ (?:is(?:\ now|\ set\ to)?|was):?\ \** )
+        (?: (?P<quote>["'`“‘])(?P<quoted>[^\s"'`”’]{4,512})["'`”’] | (?P<bare>[^\s"'`,;&]{6,512}) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"example|your|xxxx|change.?(?:me|this|it)|placeholder|dummy|sample|redacted|replace|insert|[_-]here$"
+    r"|\.\.\.|…|\*\*\*|•|^[<{\[(%]|^\$[{(]|^\$(?-i:[A-Z_]+|[a-z_]+)\d?$"
+    r"|^(?:my|the|a|new|old|db|user|top)?[_-]?(?:pass(?:word|wd)?|pwd|secret)$",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:[._]+[A-Za-z_]+)+\W*$|[~.]{0,2}/[a-z]+/|\w+://")
+_DESCRIPTION = re.compile(
+    r"\d+(?:[-–]\d+|[-–][a-z]+)$|.*-[a-z]+(?:ed|ive)$|(?:sha|md|aes|rsa|hmac|utf|base|pbkdf|argon)-?\d+\w{0,2}$"
+    r"|(?:true|false|none|null|string|required|optional|hidden)$",
+    re.IGNORECASE,
+)
+
+
+def credentials_in(text: str) -> Iterator[Range]:
+    for match in _TOKEN.finditer(text):
+        if not _PLACEHOLDER.search(match[0]) and _is_random(match[0]):
+            yield match.span()
+    for pattern in (*_IN_CONTEXT, _PRIVATE_KEY):
+        for match in pattern.finditer(text):
+            if pattern is _PRIVATE_KEY or not _PLACEHOLDER.search(match[1]):
+                yield match.span(1)
+    if "-----END" in text:
+        yield from (match.span() for match in _KEY_BODY.finditer(text))
+    for match in _KEY_MIDDLE.finditer(text):
+        if _is_random(match[0]) and not match[0].islower():  # lower case is a list of digests
+            yield match.span()
+    for match in _NAMED.finditer(text):
+        group = "quoted" if match["quoted"] else "bare"
+        value = match["quoted"] or match["bare"].rstrip(".:)]}*")
+        if _is_secret(value, match):
+            yield match.start(group), match.start(group) + len(value)
+
+
+def _is_random(token: str) -> bool:
+    """A hyphenated name such as `sk-learn-model-selection` is not."""
+    return len(set(token)) > 8 and re.search(r"(?=[a-z]{0,40}[A-Z\d])[A-Za-z\d]{10}", token) is not None
+
+
+def _is_secret(value: str, named: re.Match[str]) -> bool:
+    if _PLACEHOLDER.search(value) or _DESCRIPTION.match(value) or _CODE.match(value):
+        return False
+    if not named["password"]:
+        return len(value) >= 12 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    is_setting = named["sign"] == "=" and named[0].count(" ") == 0 and named["password"].isupper()
+    if (named["quote"] and named["sign"]) or is_setting:
+        return True
+    # In prose, a password must look unlike a word.
+    return len(value) >= 6 and re.search(r"\d|[!@#$%^*+]|[a-z][A-Z]|\w-\w+-\w+-\w", value) is not None

@@ -1,0 +1,105 @@
+"""What every provider's model does before and after its own request."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from knowledge_navigator.errors import ModelError
+from knowledge_navigator.guards.masking import mask
+from knowledge_navigator.models.chat.protocol import Reply
+from knowledge_navigator.models.chat.quirks import Quirks, after_complaint, quirks_of
+from knowledge_navigator.models.chat.service import ModelService, RejectedError
+from knowledge_navigator.settings import Settings
+
+# Some chat templates open the tag in the prompt, so the reply holds only its end.
+_REASONING = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*\Z", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    schema: Mapping[str, Any] | None
+    max_tokens: int
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        turns = {"system": self.system, "user": self.user}
+        return [{"role": role, "content": text} for role, text in turns.items() if text]
+
+
+class ServedModel(ABC):
+    def __init__(self, service: ModelService, settings: Settings) -> None:
+        self._service = service
+        self._mask_personal = settings.mask_personal
+        quirks = quirks_of(service.name, service.host)
+        self._quirks = replace(quirks, window=settings.llm_window or quirks.window)
+
+    @property
+    def name(self) -> str:
+        return self._service.name
+
+    @property
+    def window(self) -> int:
+        return self._quirks.window - self._quirks.reasoning_tokens
+
+    @property
+    def leaves_machine(self) -> bool:
+        return self._service.is_remote
+
+    def complete(
+        self,
+        *,
+        system: str,
+        user: str,
+        schema: Mapping[str, Any] | None = None,
+        max_tokens: int,
+        deadline: float,
+    ) -> Reply:
+        # Masked for a local model too: it could reword a secret into a form that no mask knows.
+        system, user = (mask(text, personal=self._mask_personal) for text in (system, user))
+        if schema:  # a grammar shapes the reply, but does not tell the model what the fields mean
+            compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False)
+            system = f"{system}\n\nReply with JSON that fits this schema: {compact}".lstrip()
+        reply = self._send_adapting(Prompt(system, user, schema, max_tokens), deadline)
+        text = _bare_json(reply.text) if schema else without_reasoning(reply.text)
+        if not text:
+            cause = "spent its output on reasoning" if reply.truncated else "declined or wrote nothing"
+            raise ModelError(f"{self.name} {cause}; try another model.")
+        return replace(reply, text=text)
+
+    def _send_adapting(self, prompt: Prompt, deadline: float) -> Reply:
+        quirks = self._quirks
+        while True:
+            try:
+                limit = prompt.max_tokens + quirks.reasoning_tokens
+                reply = self._send(replace(prompt, max_tokens=limit), quirks, deadline)
+            except RejectedError as error:
+                if (adapted := after_complaint(quirks, str(error))) is None:
+                    raise
+                quirks = adapted
+            else:
+                self._quirks = quirks
+                return reply
+
+    @abstractmethod
+    def _send(self, prompt: Prompt, quirks: Quirks, deadline: float) -> Reply:
+        """Unstreamed, since nothing is shown before the gate has seen all of it."""
+
+
+def without_reasoning(text: str) -> str:
+    return _REASONING.sub("", text).strip()
+
+
+def _bare_json(text: str) -> str:
+    try:
+        json.loads(text)  # a tag inside valid JSON is a document's own text
+    except (ValueError, RecursionError):
+        text = without_reasoning(text)
+        if not text.startswith("{") and (fenced := _FENCED.search(text)):
+            text = fenced[1]
+    return text.strip()

@@ -1,0 +1,3 @@
+from tests.ollama import ollama
+
+__all__ = ["ollama"]
