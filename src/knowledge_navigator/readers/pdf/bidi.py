@@ -47,10 +47,19 @@ def in_logical_order(codes: Codes, boxes: Floats, starts: NDArray[np.bool_]) -> 
         if _class_of(chr(codes[word[0]])) != "R":
             continue
         glyphs = [list(letters) for _, letters in groupby(word.tolist(), glyph_of.__getitem__)]
-        if boxes[word[0], 2] < boxes[word[-1], 0] + 0.01:
-            glyphs.reverse()
+        glyphs.sort(key=lambda glyph: -_position(chr(codes[glyph[0]]), boxes[glyph[0]], boxes[word], codes[word]))
         ordered[word] = codes[[index for glyph in glyphs for index in (glyph if in_order else glyph[::-1])]]
     return ordered
+
+
+def _position(char: str, box: Floats, word_boxes: Floats, word_codes: Codes) -> float:
+    """A glyph's middle. A vowel mark comes just after the letter that it stands on."""
+    middle = float(box[0] + box[2]) / 2
+    if not unicodedata.combining(char):
+        return middle
+    letters = word_boxes[[not unicodedata.combining(chr(code)) for code in word_codes.tolist()]]
+    middles = ((letters[:, 0] + letters[:, 2]) / 2).tolist()
+    return float(min(middles, key=lambda other: abs(other - middle), default=middle)) - 0.001
 
 
 def reads_right_to_left(words: Sequence[Word]) -> bool:

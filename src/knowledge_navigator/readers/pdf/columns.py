@@ -110,7 +110,11 @@ def _are_drawn_as_columns(spans: Sequence[Span], x: float) -> bool:
         return True
     if level and abs(len(baselines) - len({round(span.baseline) for span in right})) <= 2:
         return min(wordy) >= 3 and all(_flows(side) for side in (left, right))
-    return max(wordy) >= 4 or (min(len(left), len(right)) >= 6 and not _mostly_figures(left, right))
+    if _mostly_figures(left, right):
+        return False
+    # The lines of a tall header's cells are drawn cell by cell too, but many stand side by side.
+    lines = [len(rows_of(side)) for side in (left, right)]
+    return max(wordy) >= 4 or (min(lines) >= 6 and len(left) < 1.5 * lines[0])
 
 
 def _mostly_figures(*sides: Sequence[Span]) -> bool:

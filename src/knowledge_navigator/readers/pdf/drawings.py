@@ -1,6 +1,7 @@
 """What a page shows besides text: the rules of tables, and pictures."""
 
 import ctypes
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,6 +17,8 @@ from knowledge_navigator.readers.pdf.model import Floats, Frame, Rule, transform
 THIN = 3.0
 """A filled shape up to this thick, in points, is a rule."""
 SNAP = 2.0
+PALE = 450
+"""The sum of red, green and blue above which a colour is a background."""
 MAX_PATHS = 20_000
 """More than this is a map or a plan, not a table."""
 MAX_SEGMENTS = 2_000
@@ -38,7 +41,7 @@ class Drawings:
         boxes = transformed(np.vstack(self.lines), frame.matrix).tolist()
         across = (Rule((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in boxes if y1 - y0 <= THIN < x1 - x0)
         down = (Rule((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in boxes if x1 - x0 <= THIN < y1 - y0)
-        return _joined(across), _joined(down)
+        return joined(across), joined(down)
 
 
 def page_drawings(page: pdfium.PdfPage, to_display: Floats) -> Drawings:
@@ -51,7 +54,9 @@ def page_drawings(page: pdfium.PdfPage, to_display: Floats) -> Drawings:
 
 def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, depth: int) -> None:
     lines: list[tuple[float, ...]] = []
+    fills: list[tuple[tuple[int, ...], tuple[float, ...]]] = []
     bounds = [ctypes.c_float() for _ in range(4)]
+    colour, fill, stroke = [ctypes.c_uint() for _ in range(4)], ctypes.c_int(), ctypes.c_int()
     for address in objects:
         kind = native.object_type(address)
         if kind == raw.FPDF_PAGEOBJ_TEXT:
@@ -68,21 +73,23 @@ def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, dept
             _collect(children, _matrix_of(item) @ matrix, drawings, depth=depth + 1)
         elif kind == raw.FPDF_PAGEOBJ_PATH and drawings.paths < MAX_PATHS:
             drawings.paths += 1
-            if min(x1 - x0, y1 - y0) <= THIN and not depth:
-                lines.append(box)
+            raw.FPDFPath_GetDrawMode(item, fill, stroke)
+            if not stroke.value and raw.FPDFPath_CountSegments(item) <= 5:
+                raw.FPDFPageObj_GetFillColor(item, *colour)
+                fills.append((tuple(part.value for part in colour[:3]), box))
             else:
-                lines += _straight_parts(item, box, drawings)
+                lines += _straight_parts(item, drawings, stroked=bool(stroke.value))
+    # The shading of a row is often laid in pieces, of which the thin ones are no rules.
+    scale = math.sqrt(abs(np.linalg.det(matrix)))
+    shades = {rgb for rgb, (x0, y0, x1, y1) in fills if min(x1 - x0, y1 - y0) * scale > THIN and sum(rgb) > PALE}
+    lines += [box for rgb, box in fills if rgb not in shades]
     if lines:
         drawings.lines.append(transformed(np.array(lines), matrix))
 
 
-def _straight_parts(path: Any, box: tuple[float, ...], drawings: Drawings) -> list[tuple[float, ...]]:
+def _straight_parts(path: Any, drawings: Drawings, *, stroked: bool) -> list[tuple[float, ...]]:
     """The edges of a stroked path, or the pieces of a filled one. Only thin ones become rules."""
-    fill, stroke = ctypes.c_int(), ctypes.c_int()
-    raw.FPDFPath_GetDrawMode(path, fill, stroke)
     count = raw.FPDFPath_CountSegments(path)
-    if count <= 5 and not stroke.value:
-        return [box]
     shapes: list[list[tuple[float, float]]] = []
     x, y = ctypes.c_float(), ctypes.c_float()
     for index in range(count if count <= MAX_SEGMENTS else 0):
@@ -98,7 +105,7 @@ def _straight_parts(path: Any, box: tuple[float, ...], drawings: Drawings) -> li
     if not shapes:
         drawings.curves += count
         return []
-    if stroke.value:
+    if stroked:
         parts = [(*start, *end) for shape in shapes for start, end in pairwise(shape)]
     else:
         parts = [(min(xs), min(ys), max(xs), max(ys)) for xs, ys in (zip(*s, strict=True) for s in shapes)]
@@ -111,7 +118,7 @@ def _matrix_of(item: Any) -> Floats:
     return np.array([[matrix.a, matrix.b, 0], [matrix.c, matrix.d, 0], [matrix.e, matrix.f, 1]])
 
 
-def _joined(pieces: Iterable[Rule]) -> list[Rule]:
+def joined(pieces: Iterable[Rule]) -> list[Rule]:
     levels: list[list[Rule]] = []
     for piece in sorted(pieces):
         if levels and piece.at - levels[-1][0].at <= SNAP:

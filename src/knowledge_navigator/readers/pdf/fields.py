@@ -9,7 +9,7 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from knowledge_navigator.readers.pdf.glyphs import clean
+from knowledge_navigator.readers.pdf.characters import clean
 from knowledge_navigator.readers.pdf.model import Floats, Word, transformed, usual_size
 from knowledge_navigator.readers.pdf.spans import spread
 

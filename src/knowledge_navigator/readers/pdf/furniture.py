@@ -17,6 +17,7 @@ MARGIN = 0.14
 """The share of a page's height, at the top and the bottom, in which headers and footers stand."""
 
 _NUMBER = re.compile(r"\d{1,9}")
+_PUNCTUATION = re.compile(r"[^\w#]")  # OCR does not report it alike on every page
 _PAGE_NUMBER = re.compile(
     r"[-–—\[( ]*(?:(?:page|p\.|seite|página|pagina|第|صفحة) ?)?"
     r"(?:(?:[A-Z][-–])?(?P<number>\d{1,5})|(?=[ivxl])x{0,3}(?:ix|iv|v?i{0,3}))"
@@ -68,7 +69,7 @@ def _mark(spans: Sequence[Span], page: Page) -> _Mark:
     baseline, height = baseline_of(spans), page.layers[0].frame.height
     return _Mark(
         page.number,
-        _NUMBER.sub("#", text).replace(" ", "").casefold(),
+        _PUNCTUATION.sub("", _NUMBER.sub("#", text)).casefold(),
         [int(number) for number in _NUMBER.findall(text)],
         baseline if baseline < height / 2 else baseline - height,
         usual_size(spans),
@@ -112,20 +113,21 @@ def _is_table_row(row: Row, following: Row | None) -> bool:
     if abs(baseline_of(following) - baseline_of(row)) > 2.6 * row[0].size:
         return False
     over = sum(any(span.x0 < other.x1 and other.x0 < span.x1 for other in following) for span in row)
-    if len(row) == 2 and max(len(span.text) for span in following) > 40:
-        return False
+    if len(row) <= 3 and (len(row) != len(following) or min(len(span.text) for span in following) > 25):
+        return False  # columns of text
     labelled = any(_PAGE_NUMBER.fullmatch(s.text) and not s.text.isdigit() for s in row + following)
     return over >= max(2, 0.7 * len(row)) and abs(len(row) - len(following)) <= len(row) / 2 and not labelled
 
 
 def _is_repeated(row: Row, edges: _Edges, others: Sequence[_Edges], body: float) -> bool:
     height = edges.page.layers[0].frame.height
+    is_portrait = height > edges.page.layers[0].frame.width
     needed = 1 if len(others) < 4 else 2
 
     def recurs(spans: Sequence[Span]) -> bool:
         mark = _mark(spans, edges.page)
         in_margin = abs(mark.distance) < MARGIN * height
-        is_sentence = len(mark.pattern) > 20 and bool(SENTENCE_END.search(mark.pattern)) and mark.size >= body
+        is_sentence = len(mark.pattern) > 20 and bool(SENTENCE_END.search(spans[-1].text)) and mark.size >= body
         pages = set()
         for other in (other for edge in others for other in edge.marks.get(mark.pattern, ())):
             steps = {b - a for a, b in zip(mark.numbers, other.numbers, strict=False)} - {0}
@@ -133,7 +135,7 @@ def _is_repeated(row: Row, edges: _Edges, others: Sequence[_Edges], body: float)
                 continue
             in_place = in_margin and abs(other.distance - mark.distance) < mark.size
             if not steps:
-                matches = in_place and mark.size < 1.4 * body
+                matches = in_place
             elif any(map(str.isalpha, mark.pattern)) and (is_sentence or mark.size > 1.25 * body):
                 matches = False  # "Step 3" at the top of page 3
             else:
@@ -143,7 +145,8 @@ def _is_repeated(row: Row, edges: _Edges, others: Sequence[_Edges], body: float)
                 pages.add(other.page)
                 if steps and in_margin:
                     return True
-        return len(pages) >= needed
+        # A large line that a few pages share is a title, as on slides.
+        return len(pages) >= (needed if mark.size < 1.4 * body else 4 if is_portrait else len(others) + 1)
 
     if recurs(row):
         return True

@@ -3,7 +3,6 @@
 import ctypes
 import math
 import re
-import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from itertools import repeat
@@ -15,6 +14,7 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from knowledge_navigator.readers.pdf import bidi, native
+from knowledge_navigator.readers.pdf.characters import WIDE_LIGATURE, clean
 from knowledge_navigator.readers.pdf.legibility import is_garbage
 from knowledge_navigator.readers.pdf.model import Floats, Frame, Word, transformed
 
@@ -28,13 +28,8 @@ _BOLD = re.compile(r"bold|black|heavy|demi|-medi(ital)?$|^(cm|sf|ec)(ss)?bx|[.-]
 _ITALIC = re.compile(r"ital|obli|^(cm|sf|ec)ti|[.-]b?it?$", re.IGNORECASE)
 _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|monaco|typewriter|code(?!d)|^(cm|sf|ec|tx)tt|nimbusmon", re.I)
 _DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
-_LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e80-\u2fdf]+")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ue000-\uf8ff\ufeff\ufffd-\uffff]")
-_ACCENTS = dict(zip("´¨ˆ˜ˇ˘¸˚", "\u0301\u0308\u0302\u0303\u030c\u0306\u0327\u030a", strict=True))
-_LOOSE_ACCENT = re.compile("(´(?=[aeiouyı])|[¨ˆ˜ˇ˘¸˚])([a-zı])", re.IGNORECASE)
 _SPACES = [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
 _LINE_ENDS = [0x0A, 0x0D]
-_PDFIUM_HYPHEN = 2
 
 
 class Font(NamedTuple):
@@ -42,6 +37,7 @@ class Font(NamedTuple):
     italic: bool
     mono: bool
     dingbats: bool
+    symbol: bool
 
 
 class Style(NamedTuple):
@@ -70,18 +66,6 @@ def page_words(page: pdfium.PdfPage, to_display: Floats) -> PageWords:
         text_page.close()
 
 
-def clean(text: str) -> str:
-    """Ligatures expanded, accents on their letters, and nothing unprintable."""
-    if text.isascii() and text.isprintable():
-        return text
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    text = _LOOSE_ACCENT.sub(lambda match: match[2].replace("ı", "i") + _ACCENTS[match[1]], text)
-    if len(text) == 1 and "\ue000" <= text <= "\uf8ff":
-        return "•"  # Symbol and Wingdings bullets have private codes
-    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
-
-
 class _Glyphs:
     def __init__(self, text_page: pdfium.PdfTextPage, to_display: Floats, size: tuple[float, float]) -> None:
         self.text_page, self.to_display, self.size = text_page, to_display, size
@@ -94,9 +78,7 @@ class _Glyphs:
         count = max(text_page.count_chars(), 0)
         self.codes = np.fromiter(map(native.char_code, repeat(handle), range(count)), np.uint32, count)
         self.codes[self.codes > 0x10FFFF] = 0xFFFD
-        for index in np.flatnonzero(self.codes == _PDFIUM_HYPHEN).tolist():
-            if raw.FPDFText_IsHyphen(text_page, index):
-                self.codes[index] = ord("-")
+        self._name_glyphs()
         spaces = np.isin(self.codes, _SPACES)
         self.spaces_before = np.cumsum(spaces)
         self.inked = np.flatnonzero(~spaces & ~np.isin(self.codes, _LINE_ENDS))
@@ -105,6 +87,25 @@ class _Glyphs:
         targets = (boxes.ctypes.data + boxes.strides[0] * self.inked).tolist()
         deque(map(native.char_box, repeat(handle), self.inked.tolist(), targets), maxlen=0)
         self.boxes = np.nan_to_num(boxes, posinf=0, neginf=0).astype(np.float64)
+
+    def _name_glyphs(self) -> None:
+        """Recognise by their shape the unmapped glyphs that change a meaning: a minus sign, and ffi."""
+        codes = self.codes
+        line_ends = (codes[:-1] == 0x0D) & (codes[1:] != 0x0A)
+        unnamed = np.flatnonzero(((codes < 0x20) & ~np.isin(codes, _SPACES + _LINE_ENDS)) | (codes == 0xFFFD))
+        few = len(unnamed) < 0.1 * len(codes)
+        for index in np.flatnonzero(line_ends).tolist():
+            if few and raw.FPDFText_HasUnicodeMapError(self.text_page, index) > 0:
+                codes[index] = 0xFB02  # TeX's fl has the code of a carriage return
+        for index in unnamed.tolist():
+            if raw.FPDFText_IsHyphen(self.text_page, index) > 0:
+                codes[index] = ord("-")
+            elif few and (size := self._style(index).size):
+                left, bottom, right, top = self.text_page.get_charbox(index)
+                if top - bottom < 0.15 * size and right - left > 0.2 * size:
+                    codes[index] = ord("−" if right - left > 0.4 * size else "-")
+                elif right - left > 0.72 * size and codes[index] in (0, 0xFFFD):
+                    codes[index] = ord(WIDE_LIGATURE)
 
     def words(self) -> PageWords:
         by_direction: dict[int, list[Word]] = {}
@@ -130,7 +131,7 @@ class _Glyphs:
                     word.text = ""
             for word in words:
                 is_bullet = font.dingbats and len(word.text) == 1 and word.text < "\u0100"
-                word.text = "•" if is_bullet else clean(word.text)
+                word.text = "•" if is_bullet else clean(word.text, symbol_font=font.symbol)
         kept = {degrees: [word for word in words if word.text] for degrees, words in by_direction.items()}
         from_ocr = 2 * sum(style.invisible for style in self.styles.values()) > len(self.styles)
         return PageWords({degrees: words for degrees, words in kept.items() if words}, garbled, from_ocr)
@@ -217,6 +218,7 @@ class _Glyphs:
             bool(_ITALIC.search(name) or italic),
             bool(_MONO.search(name)) and "unicode" not in name.lower(),
             bool(_DINGBATS.search(name)),
+            name.startswith("Symbol"),
         )
 
 

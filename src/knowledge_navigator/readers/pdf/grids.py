@@ -1,17 +1,18 @@
 """Tables whose cells are ruled on all sides."""
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from statistics import mode
 
 import numpy as np
 
-from knowledge_navigator.readers.pdf.model import Layer, Rule, Span, Table
+from knowledge_navigator.readers.pdf.model import Layer, Row, Rule, Span, Table
 from knowledge_navigator.readers.pdf.spans import make_span, rows_of
-from knowledge_navigator.readers.pdf.tables import aligned_table
-from knowledge_navigator.readers.pdf.text import is_figure, join_lines
+from knowledge_navigator.readers.pdf.table_rows import columns_under
+from knowledge_navigator.readers.pdf.text import is_figure, is_unspaced, join_lines
 
 TOUCH = 3.5
 """Rules that come this close, in points, meet."""
@@ -20,6 +21,7 @@ MAX_CELLS = 20_000
 MAX_HEADER_ROWS = 4
 
 Position = tuple[int, int]
+Cells = dict[Position, list[Row]]
 
 
 @dataclass(slots=True)
@@ -43,10 +45,18 @@ def ruled_tables(layer: Layer) -> tuple[list[Table], list[Span]]:
             for span in rest
             if grid.ys[0] < _middle(span) < grid.ys[-1] and grid.xs[0] < span.centre < grid.xs[-1]
         ]
-        if table := _table(grid, inside, layer):
-            tables.append(table)
-            taken = set(map(id, inside))
-            rest = [span for span in rest if id(span) not in taken]
+        cells = _cells(grid, inside, layer)
+        if not _is_table(grid, cells):
+            continue
+        taken = set(map(id, inside))
+        rest = [span for span in rest if id(span) not in taken]
+        if _only_groups(cells):
+            rest += [span for lines in cells.values() for line in lines for span in line]
+            continue
+        table = _table(grid, cells)
+        if table.columns and (not table.header or table.header_is_guess):
+            rest = _take_header_from_above(table, grid.ys[0], rest)
+        tables.append(table)
     return tables, rest
 
 
@@ -109,40 +119,85 @@ def _owners(
     return owners
 
 
-def _table(grid: _Grid, spans: Sequence[Span], layer: Layer) -> Table | None:
+def _cells(grid: _Grid, spans: Sequence[Span], layer: Layer) -> Cells:
     cells: dict[Position, list[Span]] = defaultdict(list)
     for span in spans:
-        y = _middle(span)
-        for owner, group in groupby(span.words, lambda word: grid.owner_at((word.x0 + word.x1) / 2, y)):  # noqa: B023
-            words = list(group)
-            whole = len(words) == len(span.words)
-            cells[owner].append(span if whole else make_span(words, span.order, right_to_left=layer.right_to_left))
-    lines = {owner: rows_of(content) for owner, content in cells.items()}
-    owners = {owner for row in grid.owners for owner in row}
-    if len(cells) < max(3, 0.12 * len(owners)) or len({column for _, column in cells}) < 2:
-        return None  # a chart, or a box around something
+        owners = [grid.owner_at((word.x0 + word.x1) / 2, _middle(span)) for word in span.words]
+        if len(set(owners)) == 1:
+            cells[owners[0]].append(span)
+            continue
+        for owner, group in groupby(zip(owners, span.words, strict=True), lambda pair: pair[0]):
+            words = [word for _, word in group]
+            cells[owner].append(make_span(words, span.order, right_to_left=layer.right_to_left))
+    return {owner: rows_of(content) for owner, content in sorted(cells.items())}
 
-    # Rules that only group rows or columns leave several figures in a cell.
-    figures = [sum(is_figure(span.text) for span in content) for content in cells.values()]
-    if sum(count for count in figures if count > 1) > max(0.5 * sum(figures), 0.25 * len(spans)):
-        return aligned_table(rows_of(span for content in cells.values() for span in content), layer)
-    tallest = max(map(len, lines.values()))
-    if tallest > 12 and len(cells) < 7:
-        return None  # a frame around columns of text
-    if tallest > 3 and len({row for row, _ in cells}) <= 2 and _hold_a_row_a_line(list(lines.values())):
-        return aligned_table(rows_of(span for content in cells.values() for span in content), layer)
 
+def _is_table(grid: _Grid, cells: Cells) -> bool:
+    """Not a chart, a box around something, or a frame around columns of text."""
+    count = len({owner for row in grid.owners for owner in row})
+    if len(cells) < max(3, 0.12 * count) or len({column for _, column in cells}) < 2:
+        return False
+    return len(cells) >= 7 or max(map(len, cells.values())) <= 12
+
+
+def _only_groups(cells: Cells) -> bool:
+    """The rules enclose several rows or columns at a time, which only their alignment tells apart."""
+    lines = [line for content in cells.values() for line in content]
+    figures = [sum(is_figure(span.text) for line in content for span in line) for content in cells.values()]
+    if sum(count for count in figures if count > 1) > max(0.5 * sum(figures), 0.25 * len(lines)):
+        return True
+    if sum(any(b.x0 - a.x1 > 2 * b.size for a, b in pairwise(line)) for line in lines) > 0.4 * len(lines):
+        return True
+    if len({row for row, _ in cells}) > 3:
+        return False
+    restarts = Counter(
+        round(below[0].baseline)
+        for content in cells.values()
+        for above, below in pairwise(content)
+        if below[0].baseline - above[0].baseline > 1.8 * below[0].size
+    )
+    if max(restarts.values(), default=0) > 1:
+        return True
+    # A body without rules: cells of equally many lines, none of which runs on into the next.
+    heights = [len(content) for content in cells.values() if len(content) > 2]
+    if not heights:
+        return False
+    alike = [content for content in cells.values() if len(content) == mode(heights)]
+    starts = [line[0].text for content in alike for line in content[1:]]
+    short = all(" " not in text for text in starts)
+    runs_on = sum(text[0].islower() or is_unspaced(text[0]) for text in starts) > 0.3 * len(starts)
+    return len(alike) >= max(2, 0.6 * len(heights)) and ((short and mode(heights) > 4) or not runs_on)
+
+
+def _take_header_from_above(table: Table, top: float, spans: list[Span]) -> list[Span]:
+    """Column names that stand over the grid. Returns the other spans."""
+    left, right = table.columns[0][0], table.columns[-1][1]
+    above = [s for s in spans if 0 < top - s.baseline < 1.5 * s.size and left < s.centre < right]
+    homes = [columns_under(span, table.columns) for span in above]
+    if any(len(home) != 1 for home in homes) or len({home[0] for home in homes}) < max(2, len(table.columns) - 1):
+        return spans
+    table.rows = [table.header, *table.rows] if table.header else table.rows
+    table.header = [
+        join_lines(span.text for span, home in zip(above, homes, strict=True) if home == [index])
+        for index in range(len(table.columns))
+    ]
+    table.header_is_guess, table.spans = False, above + table.spans
+    taken = set(map(id, above))
+    return [span for span in spans if id(span) not in taken]
+
+
+def _table(grid: _Grid, cells: Cells) -> Table:
     texts = {
-        owner: join_lines(" ".join(span.text for span in row) for row in rows) for owner, rows in lines.items()
+        owner: join_lines(" ".join(span.text for span in row) for row in rows) for owner, rows in cells.items()
     }
     columns = sorted({column for _, column in cells})
     rows = [[grid.owners[row][column] for column in columns] for row in sorted({row for row, _ in cells})]
-    ordered = [span for owner in sorted(lines) for row in lines[owner] for span in row]
+    ordered = [span for lines in cells.values() for line in lines for span in line]
     bounds = [(grid.xs[column], grid.xs[column + 1]) for column in columns]
     if _is_form(rows):
         return Table([], [[texts[o] for o in dict.fromkeys(row) if o in texts] for row in rows], [], ordered)
 
-    bold = {owner for owner, content in cells.items() if all(span.bold for span in content)}
+    bold = {owner for owner, lines in cells.items() if all(span.bold for line in lines for span in line)}
     titles = 0
     while titles < len(rows) - 2 and len({owner for owner in rows[titles] if owner in texts}) == 1:
         titles += 1
@@ -155,15 +210,6 @@ def _table(grid: _Grid, spans: Sequence[Span], layer: Layer) -> Table | None:
     ]
     body = [_row_texts(row, texts) for row in rows[count:]]
     return Table(header, body, bounds, ordered, is_guess, caption)
-
-
-def _hold_a_row_a_line(cells: Sequence[Sequence[Sequence[Span]]]) -> bool:
-    """Cells of equally many lines, none of which runs on into the next."""
-    tall = [lines for lines in cells if len(lines) > 2]
-    starts = [row[0].text[0] for lines in tall for row in lines]
-    alike = len(tall) > 1 and max(map(len, tall)) - min(map(len, tall)) <= 1
-    short = all(len(row[0].text.split()) <= 3 for lines in tall for row in lines)
-    return alike and (short or sum(map(str.islower, starts)) < 0.3 * len(starts))
 
 
 def _is_form(rows: Sequence[Sequence[Position]]) -> bool:

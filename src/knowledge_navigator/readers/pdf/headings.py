@@ -32,10 +32,15 @@ def mark_headings(pages: Sequence[Sequence[Passage]]) -> None:
     headings: list[tuple[Passage, _Style]] = []
     for page in pages:
         long = [passage for passage in page if passage.lines > 2]
-        local = usual_size(long) if sum(len(passage.text) for passage in long) > 400 else body
+        local = max(body, usual_size(long)) if sum(len(passage.text) for passage in long) > 400 else body
+        outdent = 0
         for passage, following in zip(page, [*page[1:], None], strict=False):
+            # What is indented under a numbered heading is not inside a list.
+            outdent = min(outdent, passage.level - (passage.kind is BlockKind.LIST_ITEM))
             if style := _style(passage, following, local):
                 headings.append((passage, style))
+                outdent = passage.level
+            passage.level -= outdent
     # A heading is one level under the last more prominent one, so a cover's many sizes use up no levels.
     open_styles: list[_Style] = []
     for passage, style in headings:

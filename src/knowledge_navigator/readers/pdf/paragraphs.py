@@ -1,6 +1,7 @@
 """From lines of text to paragraphs, list items and listings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -8,7 +9,7 @@ from statistics import median
 
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.readers.pdf.model import Passage, Row, Span, baseline_of, usual_size
-from knowledge_navigator.readers.pdf.text import MARKER, SENTENCE_END, is_unspaced, join_lines, word_count
+from knowledge_navigator.readers.pdf.text import BULLETS, MARKER, SENTENCE_END, is_unspaced, join_lines, word_count
 
 MAX_LEADING = 2.6
 """In font sizes: double spacing, and a little more."""
@@ -131,6 +132,9 @@ def _runs(lines: Sequence[_Line], leading: float) -> Iterator[list[_Line]]:
         restyled = not _same_size(above, line) or above.bold != line.bold
         if restyled and mid_sentence and word_count(above.text) > 3:
             restyled = not 0.75 < above.size / line.size < 1.3
+        last, first = above.spans[-1].words[-1], line.spans[0].words[0]
+        if (last.size, last.bold) == (first.size, first.bold) and not SENTENCE_END.search(above.text):
+            restyled = restyled and above.x1 + _first_word(line) < line.x1
         if step > limit or restyled or line.x0 > above.x1 or line.x1 < above.x0:
             yield run
             run = []
@@ -143,10 +147,13 @@ def _paragraphs(run: Sequence[_Line], right: float) -> Iterator[list[_Line]]:
     # A few short lines are an address or a list, and say nothing about how far a line could reach.
     flows = any(line.text[0].islower() for line in run[1:]) or reach - left > 0.75 * (right - left)
     edge = reach if flows else right
+    ends = Counter(round(line.x1) for line in run)
     paragraph = [run[0]]
     for index, line in enumerate(run[1:], 1):
         following = run[index + 1] if index + 1 < len(run) else None
-        if _begins_paragraph(paragraph, line, following, edge):
+        end = paragraph[-1].x1
+        justified = ends[round(end)] > max(2, len(run) / 3) and end > edge - 3 * line.size
+        if _begins_paragraph(paragraph, line, following, end if justified else edge):
             yield paragraph
             paragraph = []
         paragraph.append(line)
@@ -161,14 +168,14 @@ def _begins_paragraph(paragraph: Sequence[_Line], line: _Line, following: _Line 
     is_item = bool(MARKER.match(first.text) or _SECTION_NUMBER.match(first.text))
     if marker := MARKER.match(line.text):
         sibling = is_item and abs(line.x0 - first.x0) < 0.7 * line.size
-        plain_bullet = marker["bullet"] and marker["bullet"][0] not in "-–*"
+        plain_bullet = marker["bullet"] and marker["bullet"][0] in BULLETS
         if plain_bullet or sibling or ended or room > 0 or above.text.endswith((";", "; and", "; or")):
             return True
     if (_NOTE.match(line.text) and (ended or room > 0)) or (ended and _SECTION_NUMBER.match(line.text)):
         return True
     if line.text[0].islower() and not ended:
         return room > 0.5 * (edge - above.x0) and word_count(above.text) < 4 and not above.text.endswith(("-", ","))
-    if abs(line.x0 + line.x1 - above.x0 - above.x1) < line.size and abs(shift) > 0.5:
+    if abs(line.x0 + line.x1 - above.x0 - above.x1) < min(1, abs(shift) / 2) * line.size and abs(shift) > 0.1:
         return ended  # centred
     if room > (0 if ended else 0.15 * (edge - above.x0)) and not above.text.endswith((",", "-")):
         return not line.bold or ended or not is_item or shift < 0.5

@@ -19,7 +19,7 @@ MARKER_GAP = 5.0
 _RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
 _NOTE_MARK = re.compile(r"[-−+(]?\d{1,3}(?:[,–]\d{1,3})*[),]?")
 _TAKES_A_POWER = re.compile(r"(?:\W|^)(?:10|[kcdm]?m|ft|in|mi|[a-zA-Z])$|[.,;:)”’]$")
-_LEADER = re.compile(r"[._…·]{4,}|…{2,}")
+_LEADER = re.compile(r"[._…·]{4,}|…{2,}|^\.\.$")
 _x0 = attrgetter("x0")
 
 
@@ -37,6 +37,7 @@ def make_layer(words: list[Word], frame: Frame, drawings: Drawings, *, from_ocr:
     for line in _drawn_lines(words):
         for group in _groups(_without_leaders(line)):
             spans.append(make_span(group, len(spans), right_to_left=right_to_left))
+    spans = _with_raised_marks(spans, right_to_left=right_to_left)
     spans = [span for row in rows_of(spans) for span in _joined(row, right_to_left=right_to_left)]
     return Layer(frame, spans, *drawings.rules(frame), right_to_left)
 
@@ -45,7 +46,8 @@ def make_span(words: list[Word], order: int, *, right_to_left: bool) -> Span:
     """`words` are sorted by position."""
     main = words[0]
     if any(word.size != main.size for word in words):
-        size = usual_size(words)
+        # A long footnote mark must not outweigh the short figure that it follows.
+        size = usual_size(words) if len(words) > 3 else max(word.size for word in words)
         main = next(word for word in words if word.size == size)
     text = _text(words, main)
     if right_to_left or (not text.isascii() and bidi.RIGHT_TO_LEFT.search(text)):
@@ -131,7 +133,7 @@ def _without_leaders(line: list[Word]) -> list[Word]:
             if dots > 4:
                 del kept[-dots:]
             dots = 0
-        if len(word.text) > 3 and _LEADER.search(word.text):
+        if _LEADER.search(word.text):
             pieces = spread(_LEADER.sub(lambda m: " " * len(m[0]), word.text), word.x0, word.x1, 0, 0)
             kept += [Word(p.text, p.x0, p.x1, word.baseline, word.size, word.bold) for p in pieces]
         else:
@@ -184,6 +186,26 @@ def _introduces(marker: str, text: str) -> bool:
     return bool(match) and not FIGURE.fullmatch(text) and (marker not in "-–" or text[0].isalpha())
 
 
+def _with_raised_marks(spans: list[Span], *, right_to_left: bool) -> list[Span]:
+    """Attach superscripts that the file draws apart from the text that they touch."""
+    spans = sorted(spans, key=attrgetter("baseline"))
+    kept = []
+    for index, mark in enumerate(spans):
+        for at in range(index + 1, min(index + 60, len(spans)) if len(mark.text) <= 10 else 0):
+            host = spans[at]
+            if host.baseline - mark.baseline > mark.size:
+                kept.append(mark)
+                break
+            gap = min(abs(mark.x0 - host.x1), abs(host.x0 - mark.x1))
+            if mark.size < 0.85 * host.size and gap < 0.4 * host.size:
+                words = sorted(host.words + mark.words, key=_x0)
+                spans[at] = make_span(words, host.order, right_to_left=right_to_left)
+                break
+        else:
+            kept.append(mark)
+    return kept
+
+
 def _joined(row: Row, *, right_to_left: bool) -> Row:
     """Join neighbours that the file draws at different times, such as a bullet and its text."""
     joined = [row[0]]
@@ -216,14 +238,16 @@ def _text(words: Sequence[Word], main: Word) -> str:
                 spaced = last is not None and not _TAKES_A_POWER.search(last.text)
             elif text in ("st", "nd", "rd", "th"):
                 spaced = False
+            elif text[0] == "(":
+                spaced = last is not None
         elif last is None:
             pass
-        elif (last.text in CURRENCY and FIGURE.fullmatch(text)) or text in (")", ")%"):
+        elif (last.text in CURRENCY and FIGURE.fullmatch(text)) or text in (")", ")%", "%)"):
             spaced = False
-        elif last is words[0] and last.size < 0.9 * main.size and last.text.isdigit():
+        elif last is words[0] and last.size < 0.9 * main.size and _NOTE_MARK.fullmatch(last.text):
             spaced = True
         elif text == "%" and last.text[-1] in "0123456789)":
-            spaced = word.spaced and 0.15 < (word.x0 - last.x1) / word.size < 0.4
+            spaced = last.text[-1] != ")" and word.spaced and 0.15 < (word.x0 - last.x1) / word.size < 0.4
         parts.append(" " + text if spaced else text)
         last = word
     return "".join(parts)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from knowledge_navigator.readers.pdf.model import Row, Rule, Span, baseline_of
+from knowledge_navigator.readers.pdf.model import Layer, Row, Rule, Span, baseline_of
 from knowledge_navigator.readers.pdf.text import SENTENCE_END, YEAR, is_figure, join_lines, word_count
 
 Column = tuple[float, float]
@@ -45,7 +45,7 @@ def header_length(rows: Sequence[Row]) -> int:
     with_figures = [index for index, row in enumerate(rows) if any(is_figure(s.text) for s in row[1:])]
     if not with_figures:
         return 0
-    second = min(rows[index][1].x0 for index in with_figures)
+    second = min(s.x0 for index in with_figures for s in rows[index][1:] if is_figure(s.text))
     label_end = min(rows[index][0].x1 for index in with_figures)
     margin = min(row[0].x0 for row in rows)
     # Bold numbers with no label before them name columns, as in "1  2  3  4".
@@ -53,12 +53,12 @@ def header_length(rows: Sequence[Row]) -> int:
         (i for i in with_figures if rows[i][0].x0 < label_end or not all(s.bold for s in rows[i]) or i > 2),
         with_figures[0],
     )
-    while count and len(rows[count - 1]) == 1 and not _heads_values(rows, count - 1, second):
+    while count and not _heads_values(rows, count - 1, second):
         count -= 1
     labelled = [i for i, row in enumerate(rows[:count]) if len(row) > 1 and row[0].x0 < margin + 3 * row[0].size]
     for above, below in pairwise(labelled):
         # Rows of words before the first figure: only the first of them is the header.
-        plain = not rows[below][-1].bold and not YEAR.fullmatch(rows[below][-1].text)
+        plain = not rows[below][-1].bold and (len(labelled) > 2 or not YEAR.fullmatch(rows[below][-1].text))
         wraps = rows[below][0].text[0].islower() or rows[below][0].text[0] == "("
         if plain and not wraps and (rows[above][-1].bold or len(labelled) > 2):
             count = below
@@ -67,12 +67,12 @@ def header_length(rows: Sequence[Row]) -> int:
 
 
 def _heads_values(rows: Sequence[Row], index: int, second: float) -> bool:
-    span = rows[index][0]
+    span = rows[index][-1]
     overlaps_above = index > 0 and span.baseline - baseline_of(rows[index - 1]) < 0.9 * span.size
     return overlaps_above or (span.x1 > second and span.centre > second - 3 * span.size)
 
 
-def merged_header(rows: Sequence[Row], columns: Sequence[Column], rules: Sequence[Rule]) -> list[str]:
+def merged_header(rows: Sequence[Row], columns: Sequence[Column], layer: Layer) -> list[str]:
     """Each column's name, preceded by the names of the groups that it stands under."""
     names: list[list[str]] = [[] for _ in columns]
     for index, row in enumerate(rows):
@@ -81,27 +81,35 @@ def merged_header(rows: Sequence[Row], columns: Sequence[Column], rules: Sequenc
         for span in row:
             covered = [column_of(span, columns)]
             if span in groups and len(groups) < len(columns) - 1:
-                covered = _group(span, groups, below, columns, rules) or covered
+                covered = _group(span, groups, below, columns, layer) or covered
             for column in covered:
                 names[column].append(span.text)
     return [join_lines(parts) for parts in names]
 
 
 def _group(
-    span: Span, groups: Sequence[Span], below: Sequence[Span], columns: Sequence[Column], rules: Sequence[Rule]
+    span: Span, groups: Sequence[Span], below: Sequence[Span], columns: Sequence[Column], layer: Layer
 ) -> list[int]:
-    """The columns of a name that stands over several: those it is underlined for, or centred over."""
+    """The columns of a name that stands over several: those it is boxed or underlined with, or centred over."""
     centres = [(x0 + x1) / 2 for x0, x1 in columns]
-    for rule in rules:
+    walls = [rule.at for rule in layer.verticals if rule.start < span.baseline - 0.3 * span.size < rule.end]
+    left = max((x for x in walls if x < span.centre), default=0)
+    right = min((x for x in walls if x > span.centre), default=layer.frame.width)
+    if left > centres[0] and not any(left < other.centre < right for other in groups if other is not span):
+        return [index for index, centre in enumerate(centres) if left < centre < right]
+    for rule in layer.horizontals:
         underlines = 0 < rule.at - span.baseline < span.size and rule.start < span.centre < rule.end
         if underlines and not any(rule.start < other.centre < rule.end for other in groups if other is not span):
             ruled = [index for index, centre in enumerate(centres) if index and rule.start < centre < rule.end]
             if rule.start > centres[0] or abs((rule.start + rule.end) / 2 - span.centre) < span.size:
                 return ruled
     under = [index for index in columns_under(span, columns) if index]
-    beneath = [other for other in below if other.x0 < span.x1 and span.x0 < other.x1]
-    if not below or (len(under) == 1 and any(_stacked(span, other) for other in beneath)):
+    beneath = [other for other in below if column_of(other, columns) in under]
+    if not below or (len(under) == 1 and (not beneath or any(_stacked(span, other) for other in beneath))):
         return under
+    for other in below:
+        if len(columns_under(other, columns)) == 1:
+            centres[column_of(other, columns)] = other.centre
     own = [
         index
         for index, centre in enumerate(centres)

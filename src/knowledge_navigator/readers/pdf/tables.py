@@ -24,7 +24,7 @@ def split_tables(rows: Sequence[Row], layer: Layer) -> Iterator[Table | list[Row
             continue
         end = _end(rows, index)
         start = _start(rows, index, end, floor=done)
-        table = None if _is_listing(rows[index:end]) else aligned_table(rows[start:end], layer)
+        table = None if _is_listing(rows[index:end]) else _table(rows[start:end], layer)
         if table:
             if start > done:
                 yield list(rows[done:start])
@@ -35,7 +35,7 @@ def split_tables(rows: Sequence[Row], layer: Layer) -> Iterator[Table | list[Row
         yield list(rows[done:])
 
 
-def aligned_table(rows: Sequence[Row], layer: Layer) -> Table | None:
+def _table(rows: Sequence[Row], layer: Layer) -> Table | None:
     full = [row for row in rows if len(row) > 1]
     if not full or max(map(len, full)) > MAX_COLUMNS:
         return None
@@ -49,7 +49,7 @@ def aligned_table(rows: Sequence[Row], layer: Layer) -> Table | None:
     spans += [span for record in body for cell in record.cells for span in cell]
     texts = [record.texts() for record in body]
     if heading:
-        header = merged_header(rows[:heading], columns, layer.horizontals)
+        header = merged_header(rows[:heading], columns, layer)
         is_guess = all(header) and not any(span.bold for row in rows[:heading] for span in row) and heading < 2
         return Table(header, texts, columns, spans, is_guess)
     if len(body) > 1 and not any(map(is_figure, texts[0])):
@@ -100,6 +100,8 @@ def _start(rows: Sequence[Row], first: int, end: int, *, floor: int) -> int:
         span = rows[start - 1][0]
         if _step(rows[start - 1], rows[start]) > 2.1 or span.size > 1.15 * widest[0].size:
             break
+        if abs(span.centre - (widest[0].x0 + widest[-1].x1) / 2) < span.size and span.x0 < widest[1].x0:
+            break  # the table's title
         if span.x0 > widest[0].x1 and span.x1 > widest[1].x0 and span.centre > widest[1].x0 - 3 * span.size:
             start -= 1
         elif not _runs_across(span, widest) and _is_headed(rows[max(floor, start - 4) : start], widest):
@@ -119,8 +121,9 @@ def _has_figures(row: Row) -> bool:
 
 def _runs_across(span: Span, *rows: Row) -> bool:
     """A line of text that starts in the first column and runs on through the second."""
-    return all(span.x0 < row[0].x1 + span.size and span.x1 > row[1].centre for row in rows if row[0].x0 < span.x1)\
-        and any(row[0].x0 < span.x1 for row in rows) and (word_count(span.text) > 5 or span.x0 <= rows[0][0].x0 + 2)
+    reached = [row for row in rows if row[0].x0 < span.x1]
+    crosses = all(span.x0 < row[0].x1 + span.size and span.x1 > row[1].centre for row in reached)
+    return bool(reached) and crosses and (word_count(span.text) > 5 or span.x0 <= rows[0][0].x0 + 2)
 
 
 def _begins_a_header(rows: Sequence[Row], last: int, index: int) -> bool:

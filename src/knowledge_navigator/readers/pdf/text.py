@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
 """Scripts that are written without spaces between words."""
-BULLETS = "•●○◦▪■□▫‣⁃∙·◆◇❖➢➤►▶✓✔→∗"
+BULLETS = "•●○◦▪■□▫‣⁃∙◆◇❖➢➤►▶✓✔"
 CURRENCY = "$€£¥₹₩"
 LINE_END_HYPHEN = "\x02"
 """Stands for a hyphen at the end of a line until the whole document shows whether the word has one."""
 
 MARKER = re.compile(
-    rf"(?:(?P<bullet>[{BULLETS}]\s*|[-–*](?:\s+|$))"
+    rf"(?:(?P<bullet>[{BULLETS}]\s*|[-–*·→](?:\s+|$))"
     r"|(?P<number>\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})\)|(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})\."
     r"|\[\d{1,3}\])(?:\s+|$))"
 )
