@@ -62,11 +62,11 @@ class Drafter:
 
         name = item.member or entry.name
         opening = [block.text[:OPENING_CHARACTERS] for block in reading.blocks[:OPENING_BLOCKS]]
-        description = Description(describe(name, reading.metadata, opening).title, reading.metadata, opening)
+        description = Description(reading.metadata, opening)
         pages, chunks = split_document(
             reading,
             name=name,
-            title=description.title,
+            title=describe(name, *description).title,
             size=self._settings.chunk_size,
             overlap=self._settings.chunk_overlap,
             embedder=self.load_embedder(),
@@ -111,7 +111,7 @@ def _draft(
     return Draft(
         source=source_of(entry, item),
         source_type=entry.source_type or format_name,
-        facts=describe(member or entry.name, description.declared, description.opening),
+        facts=describe(member or entry.name, *description),
         key=key,
         content=content,
         member=member,

@@ -4,7 +4,13 @@ from collections.abc import Callable
 
 from knowledge_navigator.ingestion.sync import Progress
 from knowledge_navigator.models.protocols import Embedder
-from knowledge_navigator.storage.embeddings import count_unembedded, mark_embedded, save_vectors, unembedded
+from knowledge_navigator.storage.embeddings import (
+    count_unembedded,
+    mark_embedded,
+    save_vectors,
+    set_embedder,
+    unembedded,
+)
 from knowledge_navigator.storage.library import Library
 
 CHUNKS_AT_ONCE = 128
@@ -14,7 +20,7 @@ CHUNKS_AT_ONCE = 128
 def embed_missing(
     library: Library, model: str, load_embedder: Callable[[str], Embedder], progress: Progress | None = None
 ) -> int:
-    """Give every chunk the model's vector, and return how many were made. With none missing, none is loaded."""
+    """Give every chunk the model's vector, and return how many were made. It loads only if needed."""
     head = library.head
     after = head.embedded_through if model == head.embedder else 0
     with library.catalog.reading() as connection:
@@ -36,3 +42,11 @@ def embed_missing(
         with library.publishing() as publication:
             save_vectors(publication, model, list(texts), matrix)
             mark_embedded(publication, model, after)
+
+
+def change_embedder(library: Library, embedder: Embedder, progress: Progress | None = None) -> int:
+    """The old one goes on answering until all the new vectors are made, so an interruption does no harm."""
+    made = embed_missing(library, embedder.name, lambda _: embedder, progress)
+    with library.publishing() as publication:
+        set_embedder(publication, embedder.name)
+    return made + embed_missing(library, embedder.name, lambda _: embedder, progress)

@@ -1,10 +1,11 @@
 """Which root a path belongs to, and what is excluded there."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
+from sqlalchemy import Connection
 
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.sources.folder import is_passed_over, location_of
@@ -23,9 +24,8 @@ from knowledge_navigator.storage.scope import is_within
 FOLDER = "folder"
 
 
-def folder_roots(library: Library, tenant: str) -> list[Root]:
-    with library.catalog.reading() as connection:
-        return [root for root in list_roots(connection, tenant) if root.kind == FOLDER]
+def folder_roots(connection: Connection, tenant: str) -> list[Root]:
+    return [root for root in list_roots(connection, tenant) if root.kind == FOLDER]
 
 
 def covers(folder: str, location: str) -> bool:
@@ -39,22 +39,32 @@ def _below(folder: str, location: str) -> str:
 
 def locate(path: str | Path, roots: Sequence[Root]) -> Path:
     """The real path, except that a link inside a known root keeps the name that it has there."""
+    if path == "":
+        raise UsageError("A path is empty; write . for the current folder.")
     named = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 - these follow no link
+    locations = {root.location for root in roots}
     for ancestor in (*reversed(named.parents), named):
-        real = Path(os.path.realpath(ancestor))
-        if any(location_of(real) == root.location for root in roots):
-            return real / named.relative_to(ancestor)
+        for spelling in (ancestor, Path(os.path.realpath(ancestor))):
+            if location_of(spelling) in locations:
+                return spelling / named.relative_to(ancestor)
     return Path(os.path.realpath(named))
 
 
-def check_known(library: Library, tenant: str, path: Path) -> None:
-    """A path that does not exist is a mistake, unless the library holds files from it."""
-    location = location_of(path)
-    if os.path.lexists(path) or any(root.location == location for root in folder_roots(library, tenant)):
-        return
+def paths_to_ingest(library: Library, tenant: str, named: Iterable[str | Path]) -> list[Path]:
+    """Without those that lie in another. One that neither exists nor is known is a mistake."""
     with library.catalog.reading() as connection:
-        if not has_entries(connection, tenant, location):
-            raise UsageError(f"There is no file or folder {location}; check the path.")
+        roots = folder_roots(connection, tenant)
+        paths = {location_of(path): path for path in (locate(each, roots) for each in named)}
+        for location, path in paths.items():
+            is_root = any(root.location == location for root in roots)
+            if not (os.path.lexists(path) or is_root or has_entries(connection, tenant, location)):
+                raise UsageError(f"There is no file or folder {location}; check the path.")
+    folders = [location for location, path in paths.items() if path.is_dir()]
+    return [
+        path
+        for location, path in paths.items()
+        if not any(folder != location and covers(folder, location) for folder in folders)
+    ]
 
 
 def claim(library: Library, tenant: str, path: Path, exclude: Sequence[str]) -> Root:
@@ -64,7 +74,7 @@ def claim(library: Library, tenant: str, path: Path, exclude: Sequence[str]) -> 
     _compile(patterns)
     with library.publishing() as publication:
         connection = publication.connection
-        roots = [root for root in list_roots(connection, tenant) if root.kind == FOLDER]
+        roots = folder_roots(connection, tenant)
         owner = next((root for root in roots if covers(root.location, location)), None)
         top = owner.location if owner else location
         inside = [root for root in roots if covers(top, root.location)]
@@ -84,7 +94,7 @@ def claim(library: Library, tenant: str, path: Path, exclude: Sequence[str]) -> 
 
 
 def exclusion_test(root: Root) -> Callable[[str, bool], bool]:
-    """Patterns are those of `.gitignore`, each below the folder that it was given for. The last match wins."""
+    """Patterns are those of `.gitignore`, each below the folder that it came with. The last match wins."""
     rules = [
         (f"{root.location.rstrip('/')}/{base}".rstrip("/") + "/", _compile([pattern]))
         for base, pattern in reversed(root.options["exclude"])
@@ -110,13 +120,14 @@ def _compile(patterns: Sequence[str]) -> GitIgnoreSpec:
         ) from None
 
 
-def relocate(library: Library, tenant: str, old: Path, new: Path) -> int:
+def relocate(library: Library, tenant: str, old_path: str | Path, new_path: str | Path) -> int:
     """Follow the roots at and under `old` to `new`, and return the number of their documents."""
-    origin, target = location_of(old), location_of(new)
-    if not new.exists():
-        raise UsageError(f"There is no file or folder {target}; name the place where the files are now.")
     with library.publishing() as publication:
-        roots = [root for root in list_roots(publication.connection, tenant) if root.kind == FOLDER]
+        roots = folder_roots(publication.connection, tenant)
+        old, new = locate(old_path, roots), locate(new_path, ())
+        origin, target = location_of(old), location_of(new)
+        if not new.exists():
+            raise UsageError(f"There is no file or folder {target}; name the place where the files are now.")
         moving = [root for root in roots if is_within(root.location, origin)]
         if not moving:
             raise UsageError(
@@ -128,7 +139,7 @@ def relocate(library: Library, tenant: str, old: Path, new: Path) -> int:
             for other in roots:
                 if is_within(other.location, destination) or is_within(destination, other.location):
                     raise UsageError(
-                        f"The library already holds {other.location}; remove that first, or name another place."
+                        f"The library already holds {other.location}; remove that, or name another place."
                     )
         return sum(
             relocate_root(publication, root, paths=(origin, target), urls=(old.as_uri(), new.as_uri()))

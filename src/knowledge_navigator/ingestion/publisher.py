@@ -136,7 +136,7 @@ def _outcome(
         document.source_type,
         warnings=tuple(document.warnings),
         document_id=document.id,
-        chunks=document.chunks,
+        chunks=document.chunk_count,
         duplicate_of=duplicate_of,
         renamed_from=renamed_from,
     )

@@ -65,8 +65,8 @@ class Sync:
     def run(self, source: Source, *, allow_mass_removal: bool, progress: Progress | None) -> list[Outcome]:
         listing = source.list({place: each.state.fingerprint for place, each in self._known.items()})
         held = {location for location, member in self._removals if not member}
-        entries = [entry for entry in listing.entries if not _lies_in(entry.location, held)]
-        failures = [failure for failure in listing.failures if not _lies_in(failure.location, held)]
+        entries = [entry for entry in listing.entries if not _is_held(entry.location, held)]
+        failures = [failure for failure in listing.failures if not _is_held(failure.location, held)]
         self._find_gone(listing)
         for location, reason, message in failures:
             earlier = self._known[location].state if location in self._known else EntryState(location)
@@ -82,7 +82,8 @@ class Sync:
         count()
 
         settled = self._publisher.outcomes
-        outcomes = [outcome for each in (*entries, *failures) for outcome in settled[each.location]]
+        locations = [entry.location for entry in entries] + [failure.location for failure in failures]
+        outcomes = [outcome for location in locations for outcome in settled[location]]
         outcomes += self._remove(listing, allow_mass_removal=allow_mass_removal)
         return outcomes + self._left_out(listing, held, {outcome.source for outcome in outcomes})
 
@@ -126,26 +127,28 @@ class Sync:
     def _examine(self, entry: Entry) -> _Fetched | None:
         """Settle the entry if that needs no reader."""
         stored = self._known.get(entry.location)
-        file_format = format_of(entry.name)
-        if file_format is None:
-            return self._fail(entry, None, ReadError("unsupported", why_unsupported(entry.name)))
         before = stored.state if stored else EntryState(entry.location)
+        now = self._state(entry, before.digest, before.problems)
         # With the same bytes, such an entry would give the same documents again.
-        is_reusable = (
-            before.url == entry.url and before.recipe == self._state(entry, None, before.problems).recipe
-        )
-        if is_reusable and before.digest and entry.fingerprint and entry.fingerprint == before.fingerprint:
-            return self._record(self._state(entry, before.digest, before.problems))
+        is_reusable = before.digest is not None and (before.url, before.recipe) == (now.url, now.recipe)
+        if is_reusable and entry.fingerprint and entry.fingerprint == before.fingerprint:
+            self._record(now)
+            return None
         try:
+            if (file_format := format_of(entry.name)) is None:
+                raise ReadError("unsupported", why_unsupported(entry.name))
             data = entry.fetch()
         except ReadError as error:
-            return self._fail(entry, None, error)
+            self._fail(entry, None, error)
+            return None
         digest = digest_of(data)
         if is_reusable and digest == before.digest:
-            return self._record(self._state(entry, digest, before.problems))
+            self._record(now)
+            return None
         moved_from = None if stored else self._follow_rename(entry, digest)
         if not file_format.is_collection and (draft := self._drafter.copy(entry, file_format, digest)):
-            return self._publisher.add(Revision(self._state(entry, digest), [draft], moved_from=moved_from))
+            self._publisher.add(Revision(self._state(entry, digest), [draft], moved_from=moved_from))
+            return None
         return _Fetched(entry, data, digest, moved_from)
 
     def _follow_rename(self, entry: Entry, digest: str) -> str | None:
@@ -163,7 +166,8 @@ class Sync:
             self._failures[self._drafter.key(entry.name, fetched.digest)] = result
             if fetched.moved_from:
                 self._gone[fetched.moved_from] = self._known[fetched.moved_from]
-            return self._fail(entry, None if result.reason == "unreadable" else fetched.digest, result)
+            self._fail(entry, None if result.reason == "unreadable" else fetched.digest, result)
+            return
 
         items = {
             item.member or "": item for item in result if (entry.location, item.member) not in self._removals
@@ -186,7 +190,6 @@ class Sync:
             else:  # without a digest, so that an interrupted run comes back to it
                 self._publisher.add(Revision(self._state(entry, None), drafts, None, fetched.moved_from))
                 self._publisher.flush()
-        return None
 
     def _state(self, entry: Entry, digest: str | None, problems: tuple[Problem, ...] = ()) -> EntryState:
         recipe = self._drafter.recipe(format_of(entry.name), failed=bool(problems))
@@ -224,15 +227,15 @@ class Sync:
         outcomes = [removed_outcome(document) for document in removed]
         if is_suspect:
             message = (
-                f"{lost:,} of its {had:,} files are missing, so none was removed. Mount its drive, follow a move "
-                "with `navigator relocate OLD NEW`, or confirm with --allow-mass-removal."
+                f"{lost:,} of its {had:,} files are missing, so none was removed. Mount its drive, "
+                "follow a move with `navigator relocate OLD NEW`, or confirm with --allow-mass-removal."
             )
             outcomes.append(Outcome(self._part, "failed", reason="missing", message=message))
         return outcomes
 
     def _left_out(self, listing: Listing, held: set[str], reported: set[str]) -> list[Outcome]:
         messages = dict.fromkeys(listing.excluded, _EXCLUDED)
-        messages |= {each.location: _REMOVED for each in listing.entries if _lies_in(each.location, held)}
+        messages |= {each.location: _REMOVED for each in listing.entries if _is_held(each.location, held)}
         return [
             Outcome(location, "skipped", reason="excluded", message=message)
             for location, message in messages.items()
@@ -240,9 +243,17 @@ class Sync:
         ]
 
 
-def _lies_in(location: str, places: Collection[str]) -> bool:
-    while places and location:
-        if location in places:
-            return True
+def _with_ancestors(location: str) -> Iterator[str]:
+    while location:
+        yield location
         location = location.rpartition("/")[0]
-    return False
+
+
+def _lies_in(location: str, places: Collection[str]) -> bool:
+    return bool(places) and any(place in places for place in _with_ancestors(location))
+
+
+def _is_held(location: str, held: Collection[str]) -> bool:
+    return location in held or (
+        bool(held) and any(f"{place}/" in held for place in _with_ancestors(location))
+    )

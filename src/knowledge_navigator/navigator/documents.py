@@ -1,24 +1,44 @@
 """Adding, inspecting and removing the library's documents."""
 
+import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from knowledge_navigator.domain.principal import OWNER, Principal
+from sqlalchemy import Connection, RowMapping
+
+from knowledge_navigator.domain.documents import Page
+from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
+from knowledge_navigator.errors import NotFoundError, UsageError
 from knowledge_navigator.ingestion import folders
 from knowledge_navigator.ingestion.drafting import Drafter
-from knowledge_navigator.ingestion.embedding import embed_missing
+from knowledge_navigator.ingestion.embedding import change_embedder, embed_missing
+from knowledge_navigator.ingestion.publisher import removed_outcome, standing_outcomes
 from knowledge_navigator.ingestion.report import ImportReport, Outcome
 from knowledge_navigator.ingestion.sync import Progress, Sync
+from knowledge_navigator.models.protocols import Embedder
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.readers.bounds import check_size
 from knowledge_navigator.sources.folder import FolderSource, location_of
 from knowledge_navigator.sources.protocol import Source
-from knowledge_navigator.storage.records import Root
+from knowledge_navigator.sources.upload import Upload
+from knowledge_navigator.storage import curation, lookup
+from knowledge_navigator.storage.lookup import DocumentDetails, DocumentList
+from knowledge_navigator.storage.records import COLLECTION, Root
+from knowledge_navigator.storage.roots import save_root
+from knowledge_navigator.storage.status import LibraryStatus, status_of
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Documents:
+    """A `document` is named by its id, its source, or enough of its source's end to tell it from others.
+
+    One that the principal may not read is not found.
+    """
+
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
@@ -35,15 +55,9 @@ class Documents:
         """Synchronise files and folders. Without `wait_for_vectors`, `embed_missing` finishes the job."""
         started = time.perf_counter()
         library, tenant = self._parts.library, principal.tenant
-        roots = folders.folder_roots(library, tenant)
-        located = {
-            folders.locate(path, roots): None
-            for path in ([paths] if isinstance(paths, str | Path) else paths)
-        }
-        for path in located:
-            folders.check_known(library, tenant, path)
-        report = ImportReport()
-        for path in located:
+        named = [paths] if isinstance(paths, str | Path) else paths
+        outcomes = []
+        for path in folders.paths_to_ingest(library, tenant, named):
             root = folders.claim(library, tenant, path, exclude)
             source = FolderSource(
                 path,
@@ -51,30 +65,170 @@ class Documents:
                 check_size=partial(check_size, limits=self._parts.settings),
                 data_folder=self._parts.folder.parent.resolve(),
             )
-            report.documents += self._sync(
-                root, location_of(path), source, principal, allow_mass_removal, progress
+            sync = self._sync(root, location_of(path), principal)
+            outcomes += sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress)
+
+    def sync(
+        self,
+        source: Source,
+        *,
+        kind: str,
+        location: str,
+        options: Mapping[str, Any] | None = None,
+        wait_for_vectors: bool = True,
+        allow_mass_removal: bool = False,
+        progress: Progress | None = None,
+        principal: Principal = OWNER,
+    ) -> ImportReport:
+        """Synchronise any source as the root at `location`, which keeps `options` for its next run."""
+        started = time.perf_counter()
+        with self._parts.library.publishing() as publication:
+            root = save_root(
+                publication, principal.tenant, kind=kind, location=location, options=options or {}
             )
-        library.scrub()
-        if wait_for_vectors:
-            report.embedded = self.embed_missing(progress)
-        report.seconds = time.perf_counter() - started
-        return report
+        sync = self._sync(root, location, principal)
+        outcomes = sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress)
+
+    def put(
+        self,
+        name: str,
+        data: bytes,
+        *,
+        collection: str = "uploads",
+        source_type: str | None = None,
+        restrictions: Iterable[Restriction] = (),
+        wait_for_vectors: bool = True,
+        progress: Progress | None = None,
+        principal: Principal = OWNER,
+    ) -> ImportReport:
+        """Add or replace the document whose source is `collection/name`. The name is a relative path."""
+        started = time.perf_counter()
+        upload = Upload(collection, name, data, source_type=source_type, restrictions=restrictions)
+        with self._parts.library.publishing() as publication:
+            if lookup.is_hidden(publication.connection, principal, upload.location):
+                raise UsageError(f"The name {name!r} cannot be used; choose another.")
+            root = save_root(publication, principal.tenant, kind=COLLECTION, location=collection, options={})
+        sync = self._sync(root, upload.location, principal)
+        outcomes = sync.run(upload, allow_mass_removal=False, progress=progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress)
 
     def embed_missing(self, progress: Progress | None = None) -> int:
         """Make the vectors that are missing, and return their number."""
         model = self._parts.library.embedder_name
         return embed_missing(self._parts.library, model, self._parts.load_embedder, progress) if model else 0
 
-    def _sync(
+    def reindex(self, embedder: str | None = None, *, progress: Progress | None = None) -> int:
+        """Rebuild the index, or move to another embedder while answers go on. Returns the vectors made."""
+        library = self._parts.library
+        if embedder is None:
+            library.index.rebuild()
+            return self.embed_missing(progress)
+        return change_embedder(library, self._load_embedder(embedder), progress)
+
+    def get(self, document: str | int, *, principal: Principal = OWNER) -> DocumentDetails:
+        with self._parts.library.catalog.reading() as connection:
+            return lookup.details_of(connection, principal, [_find(connection, principal, document)])[0]
+
+    def pages(self, document: str | int, *, principal: Principal = OWNER) -> list[Page]:
+        """The text that was indexed, a block a line."""
+        with self._parts.library.catalog.reading() as connection:
+            return lookup.pages_of(connection, _find(connection, principal, document)["content_id"])
+
+    def original(self, document: str | int, *, principal: Principal = OWNER) -> bytes:
+        """The bytes that the stored text was read from. A row of a `.jsonl` file has none."""
+        with self._parts.library.catalog.reading() as connection:
+            row = _find(connection, principal, document)
+        data = self._parts.library.blobs.get(row["original"]) if row["original"] else None
+        if data is None:
+            raise NotFoundError(f"The library holds no original of {row['source']}; open it at its source.")
+        return data
+
+    def browse(
         self,
-        root: Root,
-        part: str,
-        source: Source,
-        principal: Principal,
-        allow_mass_removal: bool,
-        progress: Progress | None,
-    ) -> list[Outcome]:
+        *,
+        search: str = "",
+        source_type: str | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+        principal: Principal = OWNER,
+    ) -> DocumentList:
+        """In order of their sources. `search` is any part of a source or a title."""
+        if offset < 0 or (limit or 0) < 0:
+            raise UsageError("An offset or a limit cannot be negative.")
+        with self._parts.library.catalog.reading() as connection:
+            return lookup.browse(
+                connection, principal, search=search, source_type=source_type, offset=offset, limit=limit
+            )
+
+    def problems(self, *, principal: Principal = OWNER) -> list[Outcome]:
+        """What was not read, or only in part, when it was last tried."""
+        with self._parts.library.catalog.reading() as connection:
+            found = lookup.entries_with_problems(connection, principal)
+        return [outcome for entry in found for outcome in standing_outcomes(*entry) if outcome.is_problem]
+
+    def status(self, *, principal: Principal = OWNER) -> LibraryStatus:
+        return status_of(self._parts.library, principal)
+
+    def remove(self, document: str | int, *, principal: Principal = OWNER) -> list[Outcome]:
+        """Erase a document, an archive or a folder from the library, and keep it out of later runs."""
+        with self._parts.library.publishing() as publication:
+            path = _path_of(publication.connection, principal, document)
+            removed = curation.remove(publication, principal, document, path)
+        self._parts.library.scrub()
+        return [removed_outcome(each) for each in removed]
+
+    def supersede(self, old: str | int, new: str | int | None, *, principal: Principal = OWNER) -> None:
+        """Name a document's successor. None takes that back."""
+        with self._parts.library.publishing() as publication:
+            find = partial(_find, publication.connection, principal)
+            curation.supersede(publication, find(old)["id"], None if new is None else find(new)["id"])
+
+    def boost(self, document: str | int, amount: float, *, principal: Principal = OWNER) -> None:
+        """Set the trust in a document, from -1 to 1."""
+        with self._parts.library.publishing() as publication:
+            curation.boost(publication, _find(publication.connection, principal, document)["id"], amount)
+
+    def relocate(self, old: str | Path, new: str | Path, *, principal: Principal = OWNER) -> int:
+        """Follow a folder that has moved, and return the number of its documents."""
+        return folders.relocate(self._parts.library, principal.tenant, old, new)
+
+    def reset(self, *, principal: Principal = OWNER) -> None:
+        """Erase all of the tenant's documents and records."""
+        self._parts.library.reset(principal.tenant)
+
+    def _load_embedder(self, name: str) -> Embedder:
+        """A folder is recorded by its whole path, so that the library works from anywhere."""
+        folder = Path(name).expanduser()
+        return self._parts.load_embedder(str(folder.resolve()) if folder.is_dir() else name)
+
+    def _sync(self, root: Root, part: str, principal: Principal) -> Sync:
         library, settings = self._parts.library, self._parts.settings
-        drafter = Drafter(library, principal.tenant, settings, lambda: self._parts.embedder)
-        sync = Sync(library, principal, root, part, drafter, settings)
-        return sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
+        drafter = Drafter(
+            library,
+            principal.tenant,
+            settings,
+            lambda: self._load_embedder(library.embedder_name or settings.embedder),
+        )
+        return Sync(library, principal, root, part, drafter, settings)
+
+    def _finish(
+        self, outcomes: list[Outcome], started: float, wait_for_vectors: bool, progress: Progress | None
+    ) -> ImportReport:
+        self._parts.library.scrub()
+        embedded = self.embed_missing(progress) if wait_for_vectors else 0
+        return ImportReport(outcomes, embedded, time.perf_counter() - started)
+
+
+def _find(connection: Connection, principal: Principal, document: str | int) -> RowMapping:
+    return lookup.find_document(connection, principal, document, _path_of(connection, principal, document))
+
+
+def _path_of(connection: Connection, principal: Principal, document: str | int) -> str:
+    """What the name means as a path from the current folder."""
+    if isinstance(document, int):
+        return ""
+    if not document.strip() or _UNSTORABLE.search(document):
+        raise UsageError("That is not the name of a document; `navigator list` shows them.")
+    return location_of(folders.locate(document, folders.folder_roots(connection, principal.tenant)))

@@ -22,3 +22,7 @@ class LibrarySettings(BaseModel):
     chunk_overlap: int = Field(
         30, ge=0, le=500, description="The most tokens repeated where a paragraph is split between chunks."
     )
+
+    @property
+    def library_folder(self) -> Path:
+        return self.home.expanduser() / "libraries" / self.library

@@ -51,7 +51,8 @@ def changes_after(connection: Connection, position: int) -> list[Change]:
 
 def stamp_at(connection: Connection, position: int) -> str | None:
     """Tells this history from another of equal length, such as that of a restored backup."""
-    return connection.scalar(select(changes.c.stamp).where(changes.c.position == position))
+    stamp: str | None = connection.scalar(select(changes.c.stamp).where(changes.c.position == position))
+    return stamp
 
 
 class Publication:

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from knowledge_navigator.domain.documents import Chunk, DocumentFacts, Page
 from knowledge_navigator.domain.principal import Restriction
 
+COLLECTION = "collection"
+"""The kind of root that nothing synchronises: its documents are put there one by one."""
+
 
 @dataclass(frozen=True, slots=True)
 class Root:
@@ -49,7 +52,7 @@ class StoredDocument(NamedTuple):
     member: str
     source: str
     source_type: str
-    chunks: int
+    chunk_count: int
     warnings: Sequence[str]
 
 
@@ -61,8 +64,6 @@ class StoredEntry(NamedTuple):
 class Description(NamedTuple):
     """What is needed to say what a content is under another name."""
 
-    title: str
-    """The title that its chunks are searched with."""
     declared: Mapping[str, str]
     opening: Sequence[str]
 

@@ -75,7 +75,7 @@ def delete_root(publication: Publication, tenant: str, root_id: int) -> list[Sto
 def relocate_root(
     publication: Publication, root: Root, *, paths: tuple[str, str], urls: tuple[str, str]
 ) -> int:
-    """Replace the old beginning by the new, in the root and all in it. Returns the number of its documents."""
+    """Replace each old beginning by the new one, throughout the root. Returns its number of documents."""
     connection = publication.connection
 
     def moved(text: str | None) -> str | None:
@@ -119,11 +119,8 @@ def add_removals(connection: Connection, root_id: int, pairs: Iterable[tuple[str
 
 
 def lift_removal(connection: Connection, root_id: int, location: str) -> None:
-    connection.execute(
-        delete(removals).where(
-            removals.c.root_id == root_id, removals.c.location == location, removals.c.member == ""
-        )
-    )
+    is_named = removals.c.location.in_([location, f"{location}/"]) & (removals.c.member == "")
+    connection.execute(delete(removals).where(removals.c.root_id == root_id, is_named))
 
 
 def has_entries(connection: Connection, tenant: str, location: str) -> bool:
@@ -133,9 +130,13 @@ def has_entries(connection: Connection, tenant: str, location: str) -> bool:
 
 def stored_entries(connection: Connection, root: Root, part: str) -> dict[str, StoredEntry]:
     """The entries in one part of a root, by location."""
-    chosen = [entries.c.root_id == root.id]
+    chosen = entries.c.root_id == root.id
     if part != root.location:
-        chosen.append(within(entries.c.location, part))
+        chosen &= within(entries.c.location, part)
+    return stored_entries_where(connection, chosen)
+
+
+def stored_entries_where(connection: Connection, chosen: ColumnElement[bool]) -> dict[str, StoredEntry]:
     by_id = {
         row.id: StoredEntry(
             EntryState(
@@ -149,7 +150,7 @@ def stored_entries(connection: Connection, root: Root, part: str) -> dict[str, S
             ),
             [],
         )
-        for row in connection.execute(select(entries).where(*chosen))
+        for row in connection.execute(select(entries).where(chosen))
     }
     query = select(
         documents.c.entry_id,
@@ -160,7 +161,7 @@ def stored_entries(connection: Connection, root: Root, part: str) -> dict[str, S
         contents.c.chunk_count,
         contents.c.warnings,
     ).select_from(documents.join(entries).join(contents))
-    for entry_id, *fields in connection.execute(query.where(*chosen).order_by(documents.c.id)):
+    for entry_id, *fields in connection.execute(query.where(chosen).order_by(documents.c.id)):
         by_id[entry_id].documents.append(StoredDocument(*fields))
     return {entry.state.location: entry for entry in by_id.values()}
 
@@ -170,6 +171,6 @@ def find_description(connection: Connection, tenant: str, key: str) -> Descripti
     return Description(*row) if row else None
 
 
-_DESCRIPTION = select(contents.c.title, contents.c.declared, contents.c.opening).where(
+_DESCRIPTION = select(contents.c.declared, contents.c.opening).where(
     contents.c.tenant == bindparam("tenant"), contents.c.key == bindparam("key")
 )

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import RowMapping, delete, exists, select
 
 from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.blobs import Blobs
 from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.log import ChangeKind, Publication
@@ -31,7 +32,15 @@ from knowledge_navigator.storage.rows import (
     page_row,
     update_rows,
 )
-from knowledge_navigator.storage.tables.documents import chunks, contents, documents, entries, pages, vectors
+from knowledge_navigator.storage.tables.documents import (
+    chunks,
+    contents,
+    documents,
+    entries,
+    pages,
+    roots,
+    vectors,
+)
 
 _SHARED = select(contents.c.key, contents.c.id, contents.c.chunk_count, contents.c.warnings)
 
@@ -40,6 +49,8 @@ def publish(
     publication: Publication, blobs: Blobs, principal: Principal, root_id: int, revisions: Sequence[Revision]
 ) -> list[Result]:
     """Write the revisions, each of another entry, with a few statements for all of them together."""
+    if publication.connection.scalar(select(roots.c.id).where(roots.c.id == root_id)) is None:
+        raise StorageError("The folder was removed from the library during its import; ingest it again.")
     batch = _Batch(publication, blobs, principal, root_id, revisions)
     results = [batch.add(revision) for revision in revisions]
     batch.write()
@@ -160,7 +171,6 @@ class _Batch:
                 "page_count": len(content.pages),
                 "warnings": list(content.warnings),
                 "unread": list(content.unread),
-                "title": content.description.title,
                 "declared": dict(content.description.declared),
                 "opening": list(content.description.opening),
             }
@@ -185,14 +195,14 @@ class _Batch:
     def remove_others(self, revision: Revision) -> list[StoredDocument]:
         if not (earlier := self._earlier_entry(revision)):
             return []
-        rows = self._connection.execute(DOCUMENT_ROWS.where(documents.c.entry_id == earlier.id))
-        others = [stored_document(row) for row in rows if row.member not in (revision.keep or ())]
+        rows = self._connection.execute(DOCUMENT_ROWS.where(documents.c.entry_id == earlier.id)).mappings()
+        others = [stored_document(row) for row in rows if row["member"] not in (revision.keep or ())]
         remove_documents(self._publication, [document.id for document in others])
         return others
 
 
-def stored_document(row: Any) -> StoredDocument:
-    return StoredDocument(row.id, row.member, row.source, row.source_type, row.chunk_count, row.warnings)
+def stored_document(row: RowMapping) -> StoredDocument:
+    return StoredDocument(*(row[name] for name in StoredDocument._fields))
 
 
 def _entry_row(state: EntryState) -> Values:
@@ -212,7 +222,10 @@ def remove_entries(publication: Publication, tenant: str, locations: Collection[
     removed: list[StoredDocument] = []
     for some in batched(locations):
         chosen = (entries.c.tenant == tenant, entries.c.location.in_(some))
-        found = [stored_document(row) for row in publication.connection.execute(DOCUMENT_ROWS.where(*chosen))]
+        rows = publication.connection.execute(
+            DOCUMENT_ROWS.where(*chosen).order_by(documents.c.id)
+        ).mappings()
+        found = [stored_document(row) for row in rows]
         remove_documents(publication, [document.id for document in found])
         publication.connection.execute(delete(entries).where(*chosen))
         removed += found

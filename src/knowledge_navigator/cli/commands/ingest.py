@@ -68,7 +68,9 @@ def _print_report(report: "ImportReport") -> None:
 
     statuses = [status for status, count in report.counts.items() if count]
     if len(by_type := report.counts_by_type) > 1:
-        rows = [[name, *(counts[status] for status in statuses)] for name, counts in by_type.items()]
+        rows: list[list[str | int]] = [
+            [name, *(counts[status] for status in statuses)] for name, counts in by_type.items()
+        ]
         print_table(["type", *statuses], rows)
         out().print()
     problems = sorted(report.problems, key=lambda outcome: outcome.status != "failed")

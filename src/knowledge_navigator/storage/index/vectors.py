@@ -97,7 +97,7 @@ def under_mask(mask: Mask, chunk_ids: NDArray[np.int64]) -> Mask:
 
 
 def nearest(segments: Sequence[Segment], masks: Sequence[Mask], vector: Vector, limit: int) -> list[int]:
-    """The chunks with the largest quantised dot product, in no order, among the rows in each segment's mask."""
+    """Of the rows in each segment's mask, the chunks with the largest quantised products, in no order."""
     query = quantise(vector[None])[1][0]
     found_ids, found_scores = [], []
     for segment, mask in zip(segments, masks, strict=True):

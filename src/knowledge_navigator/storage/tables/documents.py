@@ -27,7 +27,7 @@ roots = Table(
     UniqueConstraint("tenant", "location"),
 )
 
-# What the owner removed, so that it stays out. An empty member stands for all at and under the location.
+# What the owner removed, so that it stays out. A location that ends with a slash is a whole folder.
 removals = Table(
     "removals",
     metadata,
@@ -65,7 +65,6 @@ contents = Table(
     Column("page_count", Integer, nullable=False),
     Column("warnings", JSON, nullable=False),
     Column("unread", JSON, nullable=False),
-    Column("title", Text, nullable=False),
     Column("declared", JSON, nullable=False),
     Column("opening", JSON, nullable=False),
     UniqueConstraint("tenant", "key"),

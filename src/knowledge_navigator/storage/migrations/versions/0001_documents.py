@@ -66,7 +66,7 @@ def upgrade() -> None:
         _key(),
         *_required(Id, "first_chunk_id"),
         *_required(sa.Integer, "chunk_count", "page_count"),
-        *_required(sa.Text, "tenant", "key", "title"),
+        *_required(sa.Text, "tenant", "key"),
         *_optional(sa.Text, "original"),
         *_required(sa.JSON, "warnings", "unread", "declared", "opening"),
         sa.UniqueConstraint("tenant", "key"),

@@ -1,0 +1,148 @@
+"""Looking at documents, removing them, and saying which to trust."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import JsonOption, LibraryOption, open_navigator, out, plain, print_json
+from knowledge_navigator.errors import UsageError
+
+app = typer.Typer()
+
+Source = Annotated[
+    str, typer.Argument(help="A document's path, or enough of its end to tell it from others.")
+]
+
+
+@app.command("list")
+def list_documents(
+    search: Annotated[
+        str, typer.Argument(metavar="[TEXT]", help="Only those with this in their source or title.")
+    ] = "",
+    source_type: Annotated[str | None, typer.Option("--type", help="Only this type, such as pdf.")] = None,
+    problems: Annotated[bool, typer.Option("--problems", help="List what was not read, and why.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the documents in the library."""
+    from knowledge_navigator.cli.tables import print_problems, print_table, short_source
+
+    with open_navigator(library=library) as navigator:
+        if problems:
+            found = [
+                problem
+                for problem in navigator.documents.problems()
+                if search.lower() in problem.source.lower() and source_type in (None, problem.source_type)
+            ]
+            if as_json:
+                print_json({"documents": [asdict(problem) for problem in found]})
+            elif found:
+                print_problems(found)
+            else:
+                out().print("No problems.")
+            return
+        listed = navigator.documents.browse(search=search, source_type=source_type).documents
+    if as_json:
+        print_json({"documents": [details.to_dict() for details in listed]})
+    elif listed:
+        rows: list[list[str | int]] = []
+        for details in listed:
+            document = details.document
+            notes = (
+                document.facts.date,
+                document.facts.status,
+                document.superseded_by and "superseded",
+                document.boost and f"boost {document.boost:+g}",
+                document.unread and "partly unread",
+            )
+            source, note = short_source(document.source), ", ".join(map(str, filter(None, notes)))
+            rows.append([source, document.facts.title, document.source_type, details.chunk_count, note])
+        print_table(["source", "title", "type", "chunks", "notes"], rows)
+    else:
+        out().print(
+            "No document matches."
+            if search or source_type
+            else "The library is empty; add to it with `navigator ingest PATH`."
+        )
+
+
+@app.command()
+def show(source: Source, library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Print the text that was indexed for a document."""
+    with open_navigator(library=library) as navigator:
+        details = navigator.documents.get(source)
+        pages = navigator.documents.pages(details.document.id)
+    if as_json:
+        print_json(
+            details.to_dict() | {"pages": [asdict(page.place) | {"text": page.text} for page in pages]}
+        )
+        return
+    out().print(plain(details.document.facts.title), style="bold")
+    out().print(plain(details.document.source), style="dim")
+    for warning in details.warnings:
+        out().print(plain(warning), style="yellow")
+    for page in pages:
+        place = page.place
+        names = (place.part, place.sheet and f"sheet {place.sheet}", place.page and f"page {place.page}")
+        heading = ", ".join(map(str, filter(None, names)))
+        out().print(plain(f"\n--- {heading} ---") if heading else "", style="dim")
+        print(plain(page.text))
+
+
+@app.command()
+def remove(
+    source: Annotated[str, typer.Argument(help="A document, an archive or a folder.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase documents from the library and keep them out. Your own files are not touched."""
+    from knowledge_navigator.cli.tables import one_line, short_source
+
+    with open_navigator(library=library) as navigator:
+        removed = navigator.documents.remove(source)
+    if as_json:
+        print_json({"documents": [asdict(outcome) for outcome in removed]})
+    else:
+        names = [short_source(outcome.source) for outcome in removed] or [source]
+        print("\n".join(f"Removed {one_line(name)}" for name in names))
+
+
+@app.command()
+def supersede(
+    old: Source,
+    new: Annotated[str | None, typer.Argument(help="The document that replaces it.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back OLD's successor.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say that one document replaces another, so that answers prefer it."""
+    if undo == (new is not None):
+        raise UsageError("Name the document that replaces it, or give --undo, but not both.")
+    with open_navigator(library=library) as navigator:
+        navigator.documents.supersede(old, new)
+        details = navigator.documents.get(old)
+        verdict = (
+            f"is superseded by {navigator.documents.get(new).document.source}" if new else "is not superseded"
+        )
+    if as_json:
+        print_json(details.to_dict())
+    else:
+        out().print(plain(f"{details.document.source} {verdict}."))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # so that -0.5 is a number
+def boost(
+    source: Source,
+    amount: Annotated[float, typer.Argument(help="From -1 (distrust) to 1 (trust); 0 takes it back.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Trust a document more, or less, than others."""
+    with open_navigator(library=library) as navigator:
+        navigator.documents.boost(source, amount)
+        details = navigator.documents.get(source)
+    if as_json:
+        print_json(details.to_dict())
+    else:
+        out().print(plain(f"{details.document.source} has the boost {amount:g}."))

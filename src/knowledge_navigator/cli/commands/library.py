@@ -1,0 +1,110 @@
+"""Looking after a library as a whole."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import JsonOption, LibraryOption, open_navigator, out, plain, print_json
+from knowledge_navigator.cli.stages import stage_bars
+from knowledge_navigator.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Show what the library holds, and where."""
+    from rich.filesize import decimal
+
+    from knowledge_navigator.cli.tables import print_table
+    from knowledge_navigator.storage.status import bytes_on_disk
+
+    with open_navigator(library=library) as navigator:
+        found, problems = navigator.documents.status(), len(navigator.documents.problems())
+        name, folder = navigator.settings.library, navigator.settings.library_folder
+    size = bytes_on_disk(folder)
+    libraries = sorted(path.name for path in folder.parent.iterdir() if path.is_dir())
+    if as_json:
+        where = {"library": name, "folder": folder, "bytes": size, "libraries": libraries}
+        print_json(where | asdict(found) | {"problems": problems})
+        return
+    types = ", ".join(f"{count:,} {kind}" for kind, count in found.documents_by_type.items())
+    lacking = f" ({found.chunks_without_vector:,} without a vector: run `navigator reindex`)"
+    lines = {
+        "Library": f"{name}, in {folder} ({decimal(size)})",
+        "Documents": f"{found.documents:,} ({types})"
+        if types
+        else "none; add some with `navigator ingest PATH`",
+        "Chunks": f"{found.chunks:,}{lacking if found.chunks_without_vector else ''}",
+        "Embedder": found.embedder,
+        "Problems": problems and f"{problems:,}; `navigator list --problems` shows them",
+        "Others": ", ".join(other for other in libraries if other != name),
+    }
+    for label, value in lines.items():
+        if value:
+            out().print(plain(f"{label + ':':<11}{value}"))
+    if found.roots:
+        out().print()
+        rows: list[list[str | int]] = [
+            [
+                root.location,
+                root.documents,
+                f"{root.synced_at.astimezone():%Y-%m-%d %H:%M}" if root.synced_at else "",
+                " ".join(root.exclude),
+            ]
+            for root in found.roots
+        ]
+        print_table(["source", "documents", "synchronised", "excluded"], rows)
+
+
+@app.command()
+def relocate(
+    old: Annotated[str, typer.Argument(help="Where the folder was.")],
+    new: Annotated[str, typer.Argument(help="Where it is now.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Follow a folder that has moved, without reading it again."""
+    with open_navigator(library=library) as navigator:
+        count = navigator.documents.relocate(old, new)
+    if as_json:
+        print_json({"relocated": count})
+    else:
+        out().print(plain(f"Relocated to {new}: {count:,} document{'s' * (count != 1)}."))
+
+
+@app.command()
+def reindex(
+    embedder: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Change to this embedder: a name or a folder.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rebuild the index and make any missing vectors, or change the embedder."""
+    with open_navigator(library=library) as navigator, stage_bars() as progress:
+        made = navigator.documents.reindex(embedder, progress=progress)
+        found = navigator.documents.status()
+    if as_json:
+        print_json({"chunks": found.chunks, "embedded": made, "embedder": found.embedder})
+    else:
+        model = f" by {found.embedder}" if found.embedder else ""
+        out().print(plain(f"{found.chunks:,} chunks are indexed; {made:,} vectors were made{model}."))
+
+
+@app.command()
+def reset(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    library: LibraryOption = None,
+) -> None:
+    """Erase everything in the library. Your own files are not touched."""
+    with open_navigator(library=library) as navigator:
+        name = navigator.settings.library
+        if not yes:
+            if not sys.stdin.isatty():
+                raise UsageError(f"This erases everything in the library {name!r}; confirm with --yes.")
+            typer.confirm(f"Erase all documents and records of the library {name!r}?", abort=True, err=True)
+        navigator.documents.reset()
+    out().print(f"The library {name!r} is empty.")

@@ -1,0 +1,93 @@
+"""The owner's word on documents: removing them for good, naming a successor, and trusting them."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import select, update
+
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.errors import NotFoundError, UsageError
+from knowledge_navigator.storage import lookup
+from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.records import COLLECTION, StoredDocument
+from knowledge_navigator.storage.roots import add_removals, delete_root, list_roots
+from knowledge_navigator.storage.scope import is_within
+from knowledge_navigator.storage.tables.documents import documents
+from knowledge_navigator.storage.writer import remove_documents, remove_entries, stored_document
+
+
+def remove(
+    publication: Publication, principal: Principal, wanted: str | int, path: str
+) -> list[StoredDocument]:
+    """Remove one document, or all in an archive or a folder, and keep them out of later runs."""
+    connection = publication.connection
+    if isinstance(wanted, str):
+        roots = {root.location for root in list_roots(connection, principal.tenant) if principal.is_owner}
+        for location in (wanted, path):
+            found = lookup.entries_within(connection, principal, location)
+            if location in roots or (found and location not in found):
+                return _remove_folder(publication, principal, location, found)
+            if found:  # only the entry itself: a page's address may be the beginning of others'
+                return _remove_entries(publication, principal, {location: found[location]})
+    try:
+        row = lookup.find_document(connection, principal, wanted, path)
+    except NotFoundError:
+        places = lookup.find_locations(connection, principal, wanted) if isinstance(wanted, str) else []
+        if len(places) > 1:
+            raise lookup.ambiguous(str(wanted), places) from None
+        if not places:
+            raise
+        return remove(publication, principal, places[0], places[0])
+    if not row["member"]:
+        return _remove_entries(publication, principal, {row["location"]: row["root_id"]})
+    add_removals(connection, row["root_id"], [(row["location"], row["member"])])
+    remove_documents(publication, [row["id"]])
+    return [stored_document(row)]
+
+
+def _remove_entries(
+    publication: Publication, principal: Principal, root_ids: Mapping[str, int]
+) -> list[StoredDocument]:
+    for root in list_roots(publication.connection, principal.tenant):
+        held = [(location, "") for location, root_id in root_ids.items() if root_id == root.id]
+        if held and root.kind != COLLECTION:
+            add_removals(publication.connection, root.id, held)
+    return remove_entries(publication, principal.tenant, root_ids.keys())
+
+
+def _remove_folder(
+    publication: Publication, principal: Principal, folder: str, root_ids: Mapping[str, int]
+) -> list[StoredDocument]:
+    if not principal.is_owner:  # the folder may hold more than they can see
+        return _remove_entries(publication, principal, root_ids)
+    removed = remove_entries(publication, principal.tenant, root_ids.keys())
+    for root in list_roots(publication.connection, principal.tenant):
+        if is_within(root.location, folder):
+            removed += delete_root(publication, principal.tenant, root.id)
+        elif root.kind != COLLECTION and root.id in root_ids.values():
+            add_removals(publication.connection, root.id, [(f"{folder.rstrip('/')}/", "")])
+    return removed
+
+
+def supersede(publication: Publication, old_id: int, new_id: int | None) -> None:
+    """None takes it back."""
+    successor = new_id
+    while successor is not None:
+        if successor == old_id:
+            raise UsageError(
+                "A document cannot be superseded by itself, or by one that it supersedes; "
+                "undo the earlier choice with `navigator supersede --undo`."
+            )
+        query = select(documents.c.superseded_by).where(documents.c.id == successor)
+        successor = publication.connection.scalar(query)
+    _set(publication, old_id, superseded_by=new_id)
+
+
+def boost(publication: Publication, document_id: int, amount: float) -> None:
+    if not -1 <= amount <= 1:
+        raise UsageError(f"A boost is a number from -1 to 1, not {amount:g}; 0 takes it back.")
+    _set(publication, document_id, boost=amount)
+
+
+def _set(publication: Publication, document_id: int, **values: float | None) -> None:
+    publication.connection.execute(update(documents).where(documents.c.id == document_id).values(values))
+    publication.log(ChangeKind.DOCUMENTS_CHANGED)

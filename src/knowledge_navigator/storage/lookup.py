@@ -1,0 +1,183 @@
+"""Finding, listing and counting the documents that a principal may read."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, or_, select
+
+from knowledge_navigator.domain.documents import Document, Page
+from knowledge_navigator.domain.principal import Principal, Restriction
+from knowledge_navigator.errors import NotFoundError, UsageError
+from knowledge_navigator.storage.records import StoredEntry
+from knowledge_navigator.storage.roots import stored_entries_where, within
+from knowledge_navigator.storage.rows import (
+    DOCUMENT_ROWS,
+    admitted,
+    decode_restrictions,
+    documents_of,
+    page_of,
+    visible_rows,
+)
+from knowledge_navigator.storage.scope import path_key
+from knowledge_navigator.storage.tables.documents import contents, documents, entries, pages
+
+CANDIDATES_NAMED = 5
+LARGEST_ID = 2**63 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentDetails:
+    document: Document
+    page_count: int
+    chunk_count: int
+    warnings: Sequence[str]
+    restrictions: Sequence[Restriction]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self.document)
+        return {
+            **fields.pop("facts"),
+            **fields,
+            "ingested_at": self.document.ingested_at.isoformat(),
+            "page_count": self.page_count,
+            "chunk_count": self.chunk_count,
+            "warnings": list(self.warnings),
+        }
+
+
+class DocumentList(NamedTuple):
+    total: int
+    """Of all that match, whatever the offset and the limit."""
+    documents: list[DocumentDetails]
+
+
+def readable(connection: Connection, principal: Principal) -> ColumnElement[bool]:
+    """A condition on `entries`."""
+    of_tenant = entries.c.tenant == principal.tenant
+    if principal.is_owner:
+        return of_tenant
+    all_restrictions = connection.scalars(select(entries.c.restrictions).where(of_tenant).distinct())
+    passed = [each for each in all_restrictions if admitted(principal, each)]
+    return of_tenant & entries.c.restrictions.in_(passed)
+
+
+def is_hidden(connection: Connection, principal: Principal, location: str) -> bool:
+    """Whether there is an entry at the location that the principal may not read."""
+    query = select(entries.c.restrictions).where(
+        entries.c.tenant == principal.tenant, entries.c.location == location
+    )
+    return not all(admitted(principal, restrictions) for restrictions in connection.scalars(query))
+
+
+def find_document(connection: Connection, principal: Principal, wanted: str | int, path: str) -> RowMapping:
+    """By its id, its source, the `path` that the name has from the current folder, or its source's end."""
+    ids = [wanted] if isinstance(wanted, int) else _matching_ids(connection, principal, wanted, path)
+    rows = list(
+        visible_rows(connection, principal, [each for each in ids if 0 < each <= LARGEST_ID]).values()
+    )
+    if not rows:
+        raise NotFoundError(f"The library has no document {wanted!r}; `navigator list` shows what it holds.")
+    if len(rows) > 1:
+        raise ambiguous(str(wanted), [_full_path(row["location"], row["member"]) for row in rows])
+    return rows[0]
+
+
+def ambiguous(name: str, candidates: Sequence[str]) -> UsageError:
+    named = ", ".join(sorted(candidates)[:CANDIDATES_NAMED])
+    more = ", ..." if len(candidates) > CANDIDATES_NAMED else ""
+    return UsageError(f"{name!r} could be any of {named}{more}; give more of its path.")
+
+
+def _full_path(location: str, member: str) -> str:
+    return f"{location}/{member}" if member else location
+
+
+def _matching_ids(connection: Connection, principal: Principal, name: str, path: str) -> list[int]:
+    query = select(documents.c.id, documents.c.source, entries.c.location, documents.c.member).join(entries)
+    rows = connection.execute(query.where(readable(connection, principal))).all()
+    key = path_key(name)
+    ids = (
+        [row.id for row in rows if row.source == name]
+        or [row.id for row in rows if row.source == path]
+        or [row.id for row in rows if path_key(_full_path(row.location, row.member)).endswith(key)]
+    )
+    return ids[: CANDIDATES_NAMED + 1]
+
+
+def find_locations(connection: Connection, principal: Principal, name: str) -> list[str]:
+    """The files and folders, with anything in the library, whose path ends with the name."""
+    depth, key = path_key(name).count("/") - 1, path_key(name)
+    found = set()
+    for location in connection.scalars(select(entries.c.location).where(readable(connection, principal))):
+        if key in path_key(location):
+            parts = location.split("/")
+            prefixes = ("/".join(parts[:end]) for end in range(depth, len(parts) + 1))
+            found |= {prefix for prefix in prefixes if path_key(prefix).endswith(key)}
+    return sorted(found)
+
+
+def entries_within(connection: Connection, principal: Principal, location: str) -> dict[str, int]:
+    """The root of each entry at or under the location."""
+    query = select(entries.c.location, entries.c.root_id).where(
+        readable(connection, principal), within(entries.c.location, location)
+    )
+    return {row.location: row.root_id for row in connection.execute(query)}
+
+
+def details_of(
+    connection: Connection, principal: Principal, rows: Sequence[RowMapping]
+) -> list[DocumentDetails]:
+    return [
+        DocumentDetails(
+            document,
+            row["page_count"],
+            row["chunk_count"],
+            row["warnings"],
+            decode_restrictions(row["restrictions"]),
+        )
+        for document, row in zip(documents_of(connection, principal, rows), rows, strict=True)
+    ]
+
+
+def browse(
+    connection: Connection,
+    principal: Principal,
+    *,
+    search: str,
+    source_type: str | None,
+    offset: int,
+    limit: int | None,
+) -> DocumentList:
+    query = DOCUMENT_ROWS.where(readable(connection, principal))
+    if search:
+        columns = (documents.c.source, documents.c.title)
+        query = query.where(or_(*(column.icontains(search, autoescape=True) for column in columns)))
+    if source_type:
+        query = query.where(documents.c.source_type == source_type)
+    total = connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+    query = query.order_by(documents.c.source, documents.c.id).offset(min(offset, total))
+    rows = connection.execute(query.limit(None if limit is None else min(limit, total))).mappings().all()
+    return DocumentList(total, details_of(connection, principal, rows))
+
+
+def pages_of(connection: Connection, content_id: int) -> list[Page]:
+    query = select(pages).where(pages.c.content_id == content_id).order_by(pages.c.page_index)
+    return [page_of(row) for row in connection.execute(query).mappings()]
+
+
+def entries_with_problems(connection: Connection, principal: Principal) -> list[StoredEntry]:
+    """Those that failed in whole or in part, and those with a document that has warnings."""
+    warned = (
+        select(documents.c.entry_id).join(contents).where(func.json_array_length(contents.c.warnings) > 0)
+    )
+    troubled = entries.c.problems.is_not(None) | entries.c.id.in_(warned.correlate(None))
+    found = stored_entries_where(connection, readable(connection, principal) & troubled)
+    return [found[location] for location in sorted(found)]
+
+
+def count_documents(connection: Connection, principal: Principal, by: ColumnElement[Any]) -> dict[Any, int]:
+    query = (
+        select(by, func.count()).select_from(documents.join(entries)).where(readable(connection, principal))
+    )
+    return {row[0]: row[1] for row in connection.execute(query.group_by(by).order_by(by))}
