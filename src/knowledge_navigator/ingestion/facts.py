@@ -40,7 +40,7 @@ _NUMBER = r"v?(\d{1,4}(?:\.\d{1,3}){0,3}[a-z]?)"
 _STATEMENT_END = re.compile(r"(?<=[.;!])(?<!\b[A-Z][a-z]{2}\.)(?<!\b\d\.) (?=[A-Z])| [·•] ")
 _FIELD_END = r"(?=\.?$| ?[|;()]| [-–—] |,? (?:by|until|to|through|and|at|version|rev)\b|[ T]\d\d?:\d\d)"
 _EFFECTIVE = _pattern(
-    rf"(?:^|[|(] ?| [-–—] |\d,? |^{_THIS} (?:{_IS} |becomes? |became )?)"
+    rf"(?:^|[|(] ?| [-–—] |\d,? | (?=(?-i:Effective)[ \w]*:)|^{_THIS} (?:{_IS} |becomes? |became )?)"
     r"(?:effective|valid from|in (?:force|effect)|(?:takes?|took|comes? into|came into) (?:effect|force)"
     rf"|appl(?:y|ies) from)(?: date| from| as of| on| since)?{_SEPARATOR}"
     rf"(?:({MONTH_OR_DAY})(?:{_FIELD_END}|,)|({YEAR}){_FIELD_END})"
@@ -52,7 +52,8 @@ _ISSUED = _pattern(
 )
 _DATE_LINE = _pattern(rf"^(?:(?:version|revision|rev\.?|v) ?[\d.]+\W{{1,3}})?({MONTH_OR_DAY})\)?\.?$")
 _VERSION = _pattern(
-    rf"(?:^|\| | [-–—] )(?:document )?(?:version|revision|rev\.?)(?: no\.?| number)?{_SEPARATOR}"
+    rf"(?:^| [-–—] | (?=(?-i:Version|Revision):)|\| (?=\S+ \|))"
+    rf"(?:document )?(?:version|revision|rev\.?)(?: no\.?| number)?{_SEPARATOR}"
     rf"(?:{_NUMBER}|((?-i:[A-Z])))(?:{_FIELD_END}|, (?:effective|issued|{MONTH_OR_DAY})| \w+(?: \w+)?:)"
 )
 _STATUS = _pattern(

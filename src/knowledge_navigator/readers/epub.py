@@ -18,6 +18,7 @@ from knowledge_navigator.settings.reading import ReadLimits
 _ENCRYPTION = "META-INF/encryption.xml"
 _PAGE_NUMBER_MARKS = {"pagebreak", "doc-pagebreak", "pagenum"}
 _LONGEST_PAGE_NUMBER = 12
+_CHAPTER_LEVEL = 2
 
 
 def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
@@ -32,11 +33,11 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
         blocks: list[Block] = []
         place = Place()
         for path in filter(present.__contains__, chapters):
-            chapter = _chapter(book.read(path), limits)
-            # A long chapter is split over files, of which only the first has its heading.
-            if title := next((block.text for block in chapter[:3] if block.kind is BlockKind.HEADING), None):
-                place = Place(part=title)
-            blocks += (replace(block, place=place) for block in chapter)
+            for block in _chapter(book.read(path), limits):
+                # Files are cut by size as often as by chapter, so the headings tell where one begins.
+                if block.kind is BlockKind.HEADING and block.level <= _CHAPTER_LEVEL:
+                    place = Place(part=block.text)
+                blocks.append(replace(block, place=place))
     missing = [f"chapter {posixpath.basename(path)}" for path in chapters if path not in present]
     warnings = [f"The book lacks {', '.join(missing)}. Download it again."] if missing else []
     metadata = {field: package.findtext(f".//{{*}}{field}", "") for field in ("title", "date")}

@@ -40,7 +40,7 @@ _SUFFIXES = {
     Format("odt", "odt"): "odt",
     Format("spreadsheet", "sheets"): "xlsx xlsm xls ods",
     Format("csv", "delimited"): "csv tsv",
-    Format("markdown", "markdown"): "md markdown mdown mkd mdx",
+    Format("markdown", "markdown", revision=2): "md markdown mdown mkd mdx",
     _TEXT: "txt text log",
     Format("html", "html"): "html htm xhtml",
     Format("rst", "rst"): "rst",

@@ -25,10 +25,11 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     metadata = _declared(root)
     has_scripts = root.find(".//script") is not None
     blocks = [block for part in main_content(root) for block in blocks_of(part)]
-    heading = next((b.text for b in blocks if b.kind is BlockKind.HEADING and b.level == 1), None)
+    heading = next((block for block in blocks if block.kind is BlockKind.HEADING), None)
     # The <title> usually carries the site's name too, and is sometimes nothing else.
-    if heading and (heading == blocks[0].text or heading in metadata.get("title", heading)):
-        metadata["title"] = heading
+    is_titled = heading and heading.text in metadata.get("title", "")
+    if heading and (is_titled or (heading.level == 1 and (heading is blocks[0] or "title" not in metadata))):
+        metadata["title"] = heading.text
     if not blocks and has_scripts:
         return Reading([], warnings=["The page is built by scripts. Print it to PDF from a browser."])
     return Reading(blocks, metadata)

@@ -20,6 +20,7 @@ _NOT_TEXT = frozenset(
 _BOLD = frozenset(("b", "strong"))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CALLOUT = re.compile(r"(note|notes|important|warning|tip|caution|danger|attention|hint|see also)\W*", re.I)
+_LABEL_AND_VALUE = re.compile(r"[^\d:]+: \S+")
 _FOOTNOTE_MARK = re.compile(r"\s*(\[[^\]]{1,20}\]|\d{1,3}|[*†‡])\s*")
 _SUPERSCRIPT = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 _ENDS_CLAUSE = tuple(".!?:;,。！？：；，")
@@ -153,6 +154,7 @@ class _Walk:
             and len(text) <= _LONGEST_HEADING
             and not text.endswith((".", "!", ",", "。"))
             and not _CALLOUT.fullmatch(text)
+            and not _LABEL_AND_VALUE.fullmatch(text)
         )
 
     def _paragraph(self, text: str) -> None:

@@ -6,6 +6,7 @@ is removed on the evidence of its name.
 """
 
 import re
+import warnings
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -51,8 +52,10 @@ def main_content(root: Element) -> list[Element]:
     had_furniture = _remove_furniture(main, prose, prose[main], inside=main is not body)
     if main is body and had_furniture:
         main = _article(body)
-    titles = [] if main.find(".//h1") is not None else main.xpath("preceding::h1[1][not(a)]")
-    return [*titles, main]
+    opening = next(main.iter("h1", "h2", "p"), None)
+    if opening is not None and opening.tag == "p" and main.find(".//h1") is None:
+        return [*main.xpath("preceding::h1[1][not(a)]"), main]  # a linked one is the site's name
+    return [main]
 
 
 def _prose_lengths(root: Element) -> dict[Element, int]:
@@ -123,7 +126,9 @@ def _is_link_list(element: Element, prose: int, fewest: int) -> bool:
 
 def _article(body: Element) -> Element:
     """On a page that does not mark its content, the smallest element around what trafilatura extracts."""
-    import trafilatura  # slow to import, and most pages do without it
+    # Slow to import, and it warns about proxy support for downloads, which we never ask of it.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura
 
     markup = etree.tostring(body, method="html", encoding="unicode")
     extracted = trafilatura.extract(

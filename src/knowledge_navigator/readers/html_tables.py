@@ -7,7 +7,8 @@ from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, join_cells
 
-_WIDEST_SPAN = 100
+_SPANNED_COLUMNS = 100
+"""Spans end at this column, or a few bytes could declare a grid of any size."""
 _LONGEST_COLUMN_NAME = 60
 _LONGEST_CELL_PARAGRAPHS = 5
 
@@ -62,15 +63,15 @@ def _grid(table: Element, text_of: Callable[[Element], str]) -> Iterator[_Row]:
     above: dict[int, tuple[int, str, str]] = {}  # by column: the rows left, and the two forms of the cell
     for row in _rows(table):
         slots = {column: (cell, filled) for column, (_, cell, filled) in above.items()}
-        above = {column: (left - 1, *texts) for column, (left, *texts) in above.items() if left > 1}
+        above = {column: (left - 1, *slots[column]) for column, (left, _, _) in above.items() if left > 1}
         cells, column = _cells(row), 0
         for cell in cells:
             text, down = text_of(cell), _span(cell, "rowspan") - 1
-            for offset in range(min(_span(cell, "colspan"), _WIDEST_SPAN)):
+            for offset in range(max(min(_span(cell, "colspan"), _SPANNED_COLUMNS - column), 1)):
                 while column in slots:
                     column += 1
                 slots[column] = ("" if offset else text, text)
-                if down:
+                if down and column < _SPANNED_COLUMNS:
                     above[column] = (down, *slots[column])
         ordered = [slots.get(column, ("", "")) for column in range(max(slots, default=-1) + 1)]
         yield _Row(

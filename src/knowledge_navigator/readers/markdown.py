@@ -33,14 +33,18 @@ _INDENTED_BOX = re.compile(
     r'^( *)(?:(?:!!!|\?\?\?\+?) ?(\w+)[\w ]*+|=== (?="))(?:"(.*)")? *\n((?:\1(?: {4}|\t).*\n| *\n)+)',
     re.MULTILINE,
 )
+_FENCED_BOX = re.compile(r"^( *):::+ ?(?:\{?(\w+)\}?(.*))?$", re.MULTILINE)
+_TABLE = re.compile(
+    r"^( *)(\|.*)\n *\|[ :|]*-[ :|-]*\n((?: *\|.*\n(?! *\|[ :|]*---[ :|-]*\n))+)", re.MULTILINE
+)
 _TAG = re.compile(r"<([A-Za-z][\w:.-]*)>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]*)\s*>")
 _NEED_NO_CLOSING = defs.empty_tags | {"p", "li", "td", "th", "tr", "dt", "dd", "wbr"}
 _PARAGRAPH = re.compile(r"(<p>|<li>)((?:[^<]+|<(?!/?(?:p|li|[uod]l|pre|table|blockquote|div|h\d)\b))*+)")
 _BOLD_LINE = re.compile(r"<strong>[^<]+</strong>(?:<br />)?")
 _CUSTOM_ID = re.compile(r"\s*\{:? ?#([\w:.-]+)[^{}]*\}$")
-_CALLOUT_MARK = re.compile(r"^(?:\[!(\w+)\]|:::+ ?(\w+))")
-_GENERATOR_MARKUP = re.compile(r"\{: [^{}]*\}|\{\{[<%] [^{}]* [>%]\}\}|(?:^| ):::+$|^\[TOC\]$")
+_ALERT = re.compile(r"^\[!(\w+)\]")
+_GENERATOR_MARKUP = re.compile(r"\{: [^{}]*\}|\{\{[<%] [^{}]* [>%]\}\}|^\[TOC\]$")
 _UNWRAPPED_LINE = 200
 
 
@@ -51,7 +55,9 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
         metadata, text = declared_facts(fields), text[match.end() :]
     if name.lower().endswith(".mdx"):
         text = _MDX_STATEMENT.sub("", text)
-    markup = pyromark.html(_INDENTED_BOX.sub(_unboxed, text), options=_OPTIONS)
+    text = _FENCED_BOX.sub(_unfenced, _INDENTED_BOX.sub(_unboxed, text))
+    text = _TABLE.sub(_as_wide_as_its_rows, text)
+    markup = pyromark.html(text, options=_OPTIONS)
     markup = _PARAGRAPH.sub(_with_meant_breaks, _with_placeholders(markup))
     blocks = map(_without_generator_markup, blocks_of(parse(markup, limits)))
     return Reading(list(_with_anchors(blocks)), metadata)
@@ -70,6 +76,28 @@ def _front_matter(fence: str, source: str) -> Mapping[str, object] | None:
 def _unboxed(box: re.Match[str]) -> str:
     margin, kind, title, body = box.groups()
     return indent(f"\n{title or (kind or '').capitalize()}\n\n{dedent(body)}\n", margin)
+
+
+def _unfenced(fence: re.Match[str]) -> str:
+    margin, kind, title = fence.groups("")
+    return f"\n{margin}{title.strip(' []') or kind.capitalize()}\n"
+
+
+def _as_wide_as_its_rows(table: re.Match[str]) -> str:
+    """Markdown drops the cells past the header's last. A header of one cell is then the table's title."""
+    margin, header, body = table.groups()
+    rows = [row.strip() for row in body.splitlines()]
+    width, title = max(map(_width, rows)), ""
+    if width <= _width(header):
+        return table[0]
+    if _width(header) == 1:
+        title, header = header.strip("| "), rows.pop(0)
+    header = header.rstrip().removesuffix("|") + "|" + " |" * (width - _width(header))
+    return indent("\n".join(["", title, "", header, "|-" * width + "|", *rows, ""]), margin)
+
+
+def _width(row: str) -> int:
+    return row.strip()[1:-1].replace("\\|", "").count("|") + 1
 
 
 def _with_placeholders(markup: str) -> str:
@@ -96,7 +124,7 @@ def _with_meant_breaks(paragraph: re.Match[str]) -> str:
 def _without_generator_markup(block: Block) -> Block:
     if block.kind not in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
         return block
-    text = _CALLOUT_MARK.sub(lambda mark: f"{(mark[1] or mark[2]).capitalize()}:", block.text)
+    text = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}:", block.text)
     text = _GENERATOR_MARKUP.sub("", text)
     return block if text == block.text else replace(block, text=text)
 

@@ -55,7 +55,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
             directives.register_directive(directive, _AnyDirective)
     for role in {found.lower() for found in re.findall(r"(?<![\w:.-]):([\w:.-]+):`", text)}:
         if role not in built_in.roles:
-            roles.register_local_role(role, _any_role)
+            roles.register_local_role(role, _any_role)  # type: ignore[arg-type]
     writer = Writer()
     writer.translator_class = _WithoutImages
     settings = {**_SETTINGS, "line_length_limit": len(text) * 8 + 1}

@@ -138,7 +138,7 @@ def _table(records: list[object]) -> list[Block]:
 
 
 def _flat(record: dict[str, object], prefix: str) -> dict[str, str] | None:
-    row = {}
+    row: dict[str, str] = {}
     for key, value in _merged(record).items():
         if isinstance(value, dict) and (inner := _flat(value, f"{prefix}{key} ")) is not None:
             row |= inner

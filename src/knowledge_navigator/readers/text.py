@@ -9,7 +9,7 @@ from knowledge_navigator.domain.blocks import Block, BlockKind, Reading, join_ce
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.settings.reading import ReadLimits
 
-LABELLED = re.compile(r"\s*[^\W\d_a-z][\w'/ -]{0,30}[:：]\s*\S")
+LABELLED = re.compile(r"\s*[^\W\d_a-z][\w'/ -]{0,30}(?::\s+|：)\S")
 _ITEM = re.compile(r"(\s*)(?:[-*+•‣◦▪–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?[a-z]\)))\s+(?=\S)")
 _RULE = re.compile(r"\s*([=\-~*_#])\1{2,}\s*")
 _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
@@ -17,8 +17,9 @@ _TABLE_RULE = re.compile(r"[\s|+:=-]+")
 _COLUMN_GAP = re.compile(r"\t| *\| *|(?<![.?!:]) {2,}")
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
 _ENDS_SENTENCE = re.compile(r"""[.!?:。！？]["')\]”’]*$""")
+_NEW_SENTENCE = re.compile(r"[a-z\d][.!?] +[A-Z]")
 _NEEDS_MORE = re.compile(r"(,|\b(an?|the|of|to|in|on|at|by|for|from|with|and|or|is|are|that))$")
-_NARROWEST_WRAP, _WIDEST_WRAP = 55, 130
+_NARROWEST_WRAP, _USUAL_WRAP, _WIDEST_WRAP = 35, 60, 130
 _LONGEST_TITLE = 70
 
 
@@ -89,9 +90,7 @@ def _prose(lines: list[str], indents: list[int]) -> Iterator[Block]:
 def _unwrapped(lines: list[str]) -> list[list[str]]:
     """Gathers the lines that were broken only to fit the margin."""
     margin = max(map(len, lines), default=0)
-    runs_on = sum(line.lstrip()[:1].islower() for line in lines[1:] if not _ITEM.match(line))
-    # In a file with a fact or a log entry to a line, hardly any line carries on a sentence.
-    is_prose = runs_on >= len(lines) / 4 and not lines[0].lstrip()[:1].islower() if lines else False
+    is_prose = _is_running_text(lines)
     runs: list[list[str]] = []
     for line in lines:
         if runs and _continues(runs[-1], line, margin=margin, is_prose=is_prose):
@@ -99,6 +98,15 @@ def _unwrapped(lines: list[str]) -> list[list[str]]:
         else:
             runs.append([line])
     return runs
+
+
+def _is_running_text(lines: list[str]) -> bool:
+    """In a file with a fact or a log entry to a line, sentences begin and end where the lines do."""
+    if len(lines) < 2 or lines[0].lstrip()[:1].islower():
+        return False
+    carried_on = sum(line.lstrip()[:1].islower() for line in lines[1:] if not _ITEM.match(line))
+    ended_midway = sum(bool(_NEW_SENTENCE.search(line)) and not _ENDS_SENTENCE.search(line) for line in lines)
+    return 4 * carried_on >= len(lines) or (2 * ended_midway >= len(lines) - 1 and lines[-1].endswith("."))
 
 
 def _continues(run: list[str], line: str, *, margin: int, is_prose: bool) -> bool:
@@ -109,7 +117,7 @@ def _continues(run: list[str], line: str, *, margin: int, is_prose: bool) -> boo
         return True
     ended = _ENDS_SENTENCE.search(before)
     if _UNSPACED.match(before[-1] + after[0]):
-        return not ended and len(before) >= max(margin - 2, _NARROWEST_WRAP // 2)
+        return not ended and len(before) >= max(margin - 2, _USUAL_WRAP // 2)
     is_full = _NARROWEST_WRAP <= margin <= _WIDEST_WRAP and len(before) + len(after.split()[0]) >= margin - 8
     if not ended and _NEEDS_MORE.search(before):
         return True
@@ -118,7 +126,10 @@ def _continues(run: list[str], line: str, *, margin: int, is_prose: bool) -> boo
     if LABELLED.match(after):
         return False
     # A name or a number can begin a line in mid-sentence: then the sentence ends further on.
-    return is_full and (is_prose or (not ended and bool(re.search(r"[.!?]( |$)", after))))
+    runs_on = (
+        not ended and len(before) > len(after) and bool(_ENDS_SENTENCE.search(after)) and margin > _USUAL_WRAP
+    )
+    return is_full and (is_prose or runs_on)
 
 
 def _joined(lines: list[str]) -> str:
