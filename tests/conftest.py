@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from knowledge_navigator.settings import Settings
+from tests.ollama import ollama  # noqa: F401 - one server for all areas
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None

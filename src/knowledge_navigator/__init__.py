@@ -1,1 +1,29 @@
-"""Cited answers from your documents."""
+"""Answers from your documents, each sentence cited and checked, or a refusal that says why."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from knowledge_navigator.domain.answer import Answer, Turn
+    from knowledge_navigator.domain.principal import Principal
+    from knowledge_navigator.errors import NavigatorError
+    from knowledge_navigator.navigator import Navigator
+    from knowledge_navigator.settings import Settings
+
+__all__ = ["Answer", "Navigator", "NavigatorError", "Principal", "Settings", "Turn"]
+
+_HOMES = {
+    "Answer": "domain.answer",
+    "Navigator": "navigator",
+    "NavigatorError": "errors",
+    "Principal": "domain.principal",
+    "Settings": "settings",
+    "Turn": "domain.answer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that the command line and its workers start quickly."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

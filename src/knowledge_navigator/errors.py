@@ -35,3 +35,7 @@ class ReadError(NavigatorError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class CancelledError(NavigatorError):
+    """The caller no longer wants the result."""

@@ -77,3 +77,9 @@ def index_terms(text: str) -> list[str]:
 
 def has_cjk(text: str) -> bool:
     return _IS_CJK.search(text) is not None
+
+
+def count_words(text: str) -> int:
+    """A length for budgets. Articles are free, and two Chinese or Japanese characters make about a word."""
+    words = (word for word in _TOKEN.findall(fold(text)) if word not in ("a", "an", "the"))
+    return sum((len(word) + 1) // 2 if _IS_CJK.match(word) else 1 for word in words)

@@ -1,26 +1,112 @@
 """The public object."""
 
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from knowledge_navigator.domain.answer import Answer, ProfileName, Retrieved, Strategy, Turn
+from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from knowledge_navigator.ingestion.report import ImportReport
+    from knowledge_navigator.navigator.asking import Asking
+    from knowledge_navigator.navigator.doctor import Doctor
     from knowledge_navigator.navigator.documents import Documents
+    from knowledge_navigator.navigator.evaluation import Evaluation
 
 
 class Navigator:
-    """One library of documents, and the questions asked of it."""
+    """One library of documents, and the questions asked of it. Safe to use from several threads.
+
+    Keyword arguments override settings: `Navigator(library="manuals", profile="high_quality")`.
+    """
 
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
         self.settings = settings or load_settings(**overrides)
         self._parts = Parts(self.settings)
+
+    def ingest(self, paths: str | Path | Iterable[str | Path]) -> "ImportReport":
+        """Add files and folders, or bring them up to date. `documents.ingest` has more options."""
+        return self.documents.ingest(paths)
+
+    def ask(
+        self,
+        query: str,
+        *,
+        history: Sequence[Turn] = (),
+        session_id: str | None = None,
+        sources: Sequence[str] = (),
+        strategy: Strategy | None = None,
+        profile: ProfileName | None = None,
+        k: int | None = None,
+        principal: Principal = OWNER,
+        record: bool = True,
+        cache: bool = True,
+    ) -> Answer:
+        """A cited answer or a refusal.
+
+        A follow-up is resolved against `history`, or else against the turns kept under `session_id`.
+        `sources` limits the search to documents whose source ends so, or to folders. `k` is how many
+        passages the answer may draw on. Without `record`, no trace is kept and no gap is noted.
+        """
+        return self._asking.ask(
+            Request(
+                query=query,
+                history=history,
+                session_id=session_id,
+                sources=sources,
+                strategy=strategy,
+                profile=profile,
+                k=k,
+                principal=principal,
+                record=record,
+                cache=cache,
+            )
+        )
+
+    def search(
+        self,
+        query: str,
+        *,
+        sources: Sequence[str] = (),
+        strategy: Strategy | None = None,
+        profile: ProfileName | None = None,
+        k: int | None = None,
+        principal: Principal = OWNER,
+    ) -> list[Retrieved]:
+        """The best `k` passages, 10 by default."""
+        return self._asking.search(
+            Request(
+                query=query, sources=sources, strategy=strategy, profile=profile, k=k, principal=principal
+            )
+        )
 
     @property
     def documents(self) -> "Documents":
         from knowledge_navigator.navigator.documents import Documents
 
         return self._parts.once("documents", lambda: Documents(self._parts))
+
+    @property
+    def evaluation(self) -> "Evaluation":
+        from knowledge_navigator.navigator.evaluation import Evaluation
+
+        return self._parts.once("evaluation", lambda: Evaluation(self._parts, self.ask))
+
+    @property
+    def doctor(self) -> "Doctor":
+        from knowledge_navigator.navigator.doctor import Doctor
+
+        return Doctor(self._parts)
+
+    @property
+    def _asking(self) -> "Asking":
+        from knowledge_navigator.navigator.asking import Asking
+
+        return self._parts.once("asking", lambda: Asking(self._parts))
 
     def close(self) -> None:
         self._parts.close()

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from knowledge_navigator.errors import ModelError
 from knowledge_navigator.settings import Settings
 
 if TYPE_CHECKING:
+    from knowledge_navigator.models.chat.protocol import ChatModel
     from knowledge_navigator.models.encoders.roles import Entailment, Reader, Reranker
-    from knowledge_navigator.models.protocols import Embedder
+    from knowledge_navigator.models.protocols import Embedder, Scorer
     from knowledge_navigator.storage.library import Library
 
 T = TypeVar("T")
@@ -18,12 +20,13 @@ T = TypeVar("T")
 class Parts:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.reranker_fault: str | None = None
         self._made: dict[str, Any] = {}
         self._locks: dict[str, threading.RLock] = {}
 
     @property
     def folder(self) -> Path:
-        return self.settings.home.expanduser() / "libraries" / self.settings.library
+        return self.settings.library_folder
 
     @property
     def library(self) -> "Library":
@@ -37,15 +40,43 @@ class Parts:
         return self.load_embedder(self.library.embedder_name or self.settings.embedder)
 
     def load_embedder(self, name: str) -> "Embedder":
-        from knowledge_navigator.models.encoders.roles import LocalEmbedder
+        def load() -> "Embedder":
+            if name.startswith(("ollama/", "openai/")):  # checked here, to spare the HTTP client's import
+                from knowledge_navigator.models.remote_embedders import open_remote_embedder
 
-        return self.once(f"embedder {name}", lambda: LocalEmbedder(name))
+                if remote := open_remote_embedder(name, self.settings):
+                    return remote
+            from knowledge_navigator.models.encoders.roles import LocalEmbedder
+
+            return LocalEmbedder(name)
+
+        return self.once(f"embedder {name}", load)
+
+    def chat_model(self, name: str) -> "ChatModel":
+        from knowledge_navigator.models.chat import open_chat_model
+
+        return self.once(f"chat {name}", lambda: open_chat_model(name, self.settings))
 
     @property
     def reranker(self) -> "Reranker":
         from knowledge_navigator.models.encoders.roles import Reranker
 
         return self.once("reranker", lambda: Reranker(self.settings.reranker))
+
+    @property
+    def scorer(self) -> "Scorer":
+        """The reranker, loaded; or a stand-in, with the cause in `reranker_fault`."""
+        from knowledge_navigator.retrieval.overlap import OverlapScorer
+
+        def load() -> "Scorer":
+            try:
+                self.reranker.encoder.load()
+            except ModelError as error:
+                self.reranker_fault = str(error)
+                return OverlapScorer()
+            return self.reranker
+
+        return self.once("scorer", load)
 
     @property
     def reader(self) -> "Reader":
@@ -65,6 +96,9 @@ class Parts:
             if key not in self._made:
                 self._made[key] = make()
             return cast(T, self._made[key])
+
+    def has(self, key: str) -> bool:
+        return key in self._made
 
     def close(self) -> None:
         """Release the library's files. A later use opens them again."""

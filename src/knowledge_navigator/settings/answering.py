@@ -1,10 +1,13 @@
 """How questions are searched and answered."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import AliasChoices, BaseModel, Field
 
 from knowledge_navigator.domain.answer import ProfileName, Strategy
+
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+MAX_PASSAGES = 100
 
 
 class Profile(NamedTuple):

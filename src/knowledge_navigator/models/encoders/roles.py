@@ -61,15 +61,47 @@ class Reranker:
 
 
 class Span(NamedTuple):
-    """The likeliest answer in a text, as a range of its characters."""
+    """An answer in a text, as a range of its characters."""
 
     start: int
     end: int
     margin: float
     """Its logit less that of "no answer here"."""
     logit: float
-    share: float
-    """Its part of the probability of all spans in the text."""
+
+
+class Spans:
+    """What the reader made of one text: a score for every range of it."""
+
+    def __init__(self, text: str, encoding: "Encoding", outputs: Outputs) -> None:
+        starts, ends = outputs
+        tokens = [at for at, sequence in enumerate(encoding.sequence_ids) if sequence == 1]
+        self._text = text
+        self._no_answer = float(starts[0] + ends[0])
+        self._starts, self._ends = starts[tokens], ends[tokens]
+        self._offsets = np.array(encoding.offsets)[tokens].reshape(-1, 2)
+
+    def best(self, start: int = 0, end: int | None = None) -> Span | None:
+        """The likeliest answer within a range, or None where the model did not read that far."""
+        end = len(self._text) if end is None else end
+        [inside] = np.nonzero((self._offsets[:, 1] > start) & (self._offsets[:, 0] < end))
+        if not len(inside):
+            return None
+        lengths = inside[None, :] - inside[:, None]
+        sums = self._starts[inside][:, None] + self._ends[inside][None, :]
+        logits = np.where((lengths >= 0) & (lengths < MAX_ANSWER_TOKENS), sums, -np.inf)
+        first, last = np.unravel_index(logits.argmax(), logits.shape)
+        left, right = max(start, self._offsets[inside[first], 0]), min(end, self._offsets[inside[last], 1])
+        while left > start and self._is_inside_word(left):
+            left -= 1
+        while right < end and self._is_inside_word(right):
+            right += 1
+        logit = float(logits[first, last])
+        return Span(int(left), int(right), logit - self._no_answer, logit)
+
+    def _is_inside_word(self, at: int) -> bool:
+        pair = self._text[at - 1 : at + 1]
+        return pair.isascii() and pair.isalnum()
 
 
 class Reader:
@@ -78,29 +110,10 @@ class Reader:
         # It mostly reads one text at a time, which one core would make the slowest step of an answer.
         self.encoder = Encoder(name, "spans", int8=int8, threads=min(CORES, 4))
 
-    def read(self, question: str, texts: Sequence[str]) -> list[Span]:
-        encodings = [self.encoder.encode(question, text) for text in texts]
-        return [_best_span(*each) for each in zip(texts, encodings, self.encoder.run(encodings), strict=True)]
-
-
-def _best_span(text: str, encoding: "Encoding", outputs: Outputs) -> Span:
-    starts, ends = outputs
-    no_answer = float(starts[0] + ends[0])
-    tokens = [at for at, sequence in enumerate(encoding.sequence_ids) if sequence == 1]
-    if not tokens:
-        return Span(0, 0, -no_answer, 0.0, 0.0)
-    lengths = np.subtract.outer(tokens, tokens).T
-    allowed = (lengths >= 0) & (lengths < MAX_ANSWER_TOKENS)
-    logits = np.where(allowed, starts[tokens][:, None] + ends[tokens][None, :], -np.inf)
-    first, last = np.unravel_index(logits.argmax(), logits.shape)
-    best, offsets = float(logits[first, last]), encoding.offsets
-    start, end = offsets[tokens[first]][0], offsets[tokens[last]][1]
-    # A token may begin or end inside a word.
-    while start > 0 and text[start - 1 : start + 1].isalnum() and text[start - 1 : start + 1].isascii():
-        start -= 1
-    while end < len(text) and text[end - 1 : end + 1].isalnum() and text[end - 1 : end + 1].isascii():
-        end += 1
-    return Span(start, end, best - no_answer, best, float(1 / np.exp(logits - best).sum()))
+    def read(self, question: str, text: str) -> Spans:
+        encoding = self.encoder.encode(question, text)
+        [outputs] = self.encoder.run([encoding])
+        return Spans(text, encoding, outputs)
 
 
 class Inference(NamedTuple):

@@ -1,0 +1,116 @@
+"""Other documents that answer the same question differently."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knowledge_navigator.answering.drafts import Disagreement
+from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
+from knowledge_navigator.answering.state import Run
+from knowledge_navigator.domain.blocks import BlockKind
+from knowledge_navigator.domain.names import names_in
+from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.currency import Period, are_editions, in_force, title_terms
+from knowledge_navigator.retrieval.query import Query
+from knowledge_navigator.retrieval.reranking import best_quote
+
+MAX_RIVALS = 3
+_SIMILAR_WORDING = 0.5
+_SIMILAR_AMONG_EDITIONS = 0.25
+_NUMBER_WORDS = frozenset(
+    terms_of("one two three four five six seven eight nine ten eleven twelve twenty thirty")
+)
+
+
+class Settled(NamedTuple):
+    extracts: list[Extract]
+    """What the answer quotes: the current source, or all that disagree where none is known to be."""
+    disagreements: list[Disagreement]
+    readings: list[str]
+
+
+def settle(query: Query, best: Extract, candidates: Sequence[Candidate], period: Period, run: Run) -> Settled:
+    rivals = [rival for rival in _rivals(query, best, candidates, run) if _disagree(best, rival)]
+    subjects = {rival: _subjects(query, best, rival) for rival in rivals}
+    if apart := [name for names in subjects.values() for name in names]:
+        readings = [f"{query.text.rstrip('?')} ({name})?" for name in dict.fromkeys(apart)]
+        return Settled([best], [], readings)
+    winner = best
+    for rival in rivals:
+        held = in_force(winner.quote.passage.document, rival.quote.passage.document, period)
+        if held and held[0] is rival.quote.passage.document:
+            winner = rival
+    extracts, disagreements = [winner], []
+    for other in (each for each in (best, *rivals) if each is not winner and _disagree(winner, each)):
+        documents = (winner.quote.passage.document, other.quote.passage.document)
+        current, reason = in_force(*documents, Period()) or (None, None)
+        disagreements.append(Disagreement(other.quote, current, reason))
+        if current is None:
+            extracts.append(other)
+    return Settled(extracts, disagreements, [])
+
+
+def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: Run) -> list[Extract]:
+    """From other documents, the sentences that match the question as well, and are worded like the answer."""
+    document = best.quote.passage.document
+    # A date or a version in the question picks between editions, and makes neither a different subject.
+    asked = {t for t in query.matched(best.quote.terms | best.candidate.context_terms) if not t[0].isdigit()}
+    own = best.quote.terms - set(terms_of(best.answer.snippet))
+    rivals: dict[int, Extract] = {}
+    for candidate in candidates[: run.profile.reranked]:
+        other, quote = candidate.passage.document, best_quote(query, candidate)
+        if other.id == document.id or other.id in rivals or quote.text == best.quote.text or not own:
+            continue
+        is_edition = are_editions(document, other) and in_force(document, other, Period()) is not None
+        needed = (
+            asked & best.quote.terms
+            if is_edition
+            else asked | (query.codes.keys() | set(query.pairs)) & best.quote.terms
+        )
+        covers = query.coverage(needed & (quote.terms | candidate.context_terms)) >= (
+            0.6 if is_edition else 0.999
+        ) * query.coverage(needed)
+        words = {term for term in quote.terms if not _is_figure(term)}
+        likeness = len(own & words) / len(own | words)
+        if covers and likeness >= (_SIMILAR_AMONG_EDITIONS if is_edition else _SIMILAR_WORDING):
+            read = read_quotes(query, [(candidate, [quote])], run.encoders.reader)
+            if read and (read[0].margin > 0 or quote.kind is BlockKind.TABLE_ROW or is_edition):
+                rivals[other.id] = read[0]
+        if len(rivals) == MAX_RIVALS:
+            break
+    return list(rivals.values())
+
+
+def _is_figure(term: str) -> bool:
+    return term in _NUMBER_WORDS or any(character.isdigit() for character in term)
+
+
+def _disagree(first: Extract, second: Extract) -> bool:
+    """Each gives a value that the other's sentence lacks."""
+    values = [set(terms_of(each.answer.snippet)) for each in (first, second)]
+    if any(map(_is_figure, values[0])) and any(map(_is_figure, values[1])):
+        values = [set(filter(_is_figure, value)) for value in values]
+        return values[0] != values[1] and not (
+            values[0] <= second.quote.terms and values[1] <= first.quote.terms
+        )
+    return all(values) and not values[0] & second.quote.terms and not values[1] & first.quote.terms
+
+
+def _subjects(query: Query, first: Extract, second: Extract) -> list[str]:
+    """The names by which two sentences are about different things, when the question picks neither."""
+    documents = [each.quote.passage.document for each in (first, second)]
+    if are_editions(*documents):
+        return []
+    names = [_own_names(first, second), _own_names(second, first)]
+    if all(names):
+        return [names[0][0], names[1][0]]
+    ours, theirs = (title_terms(document) for document in documents)
+    are_siblings = len(ours - theirs) == len(theirs - ours) == 1 and bool(ours & theirs)
+    return [document.facts.title for document in documents] if are_siblings else []
+
+
+def _own_names(extract: Extract, other: Extract) -> list[str]:
+    text = re.sub(re.escape(extract.answer.snippet), "…", extract.quote.snippet, count=1)
+    known = other.quote.terms | other.candidate.context_terms
+    return [name for name in names_in(text) if not set(terms_of(name)) <= known]

@@ -1,0 +1,51 @@
+"""What a writer proposes, before the gate has decided what is shown."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from knowledge_navigator.domain.answer import Scores, Verdict
+from knowledge_navigator.domain.documents import Document
+from knowledge_navigator.domain.quotes import Quote
+
+
+@dataclass(frozen=True)
+class DraftClaim:
+    text: str
+    quotes: tuple[Quote, ...]
+    """The evidence that it cites."""
+    verdict: Verdict = "quoted"
+    score: float = 1.0
+    is_item: bool = False
+    """Shown as an item of a list, under the marker of its evidence where that has one."""
+
+    @classmethod
+    def quoting(cls, quote: Quote, *, is_item: bool = False) -> "DraftClaim":
+        return cls(quote.text, (quote,), is_item=is_item)
+
+
+class Disagreement(NamedTuple):
+    quote: Quote
+    current: Document | None
+    reason: str | None
+
+
+@dataclass
+class Draft:
+    claims: list[DraftClaim] = field(default_factory=list)
+    short_answer: str | None = None
+    short_quote: Quote | None = None
+    """Where the short answer stands, when it is quoted rather than decided."""
+    decision: str | None = None
+    """A yes, a no or a choice, with which the answer opens."""
+    signals: dict[str, float] = field(default_factory=dict)
+    """What the confidence is computed from."""
+    confidence: float = 0.0
+    scores: Scores | None = None
+    disagreements: list[Disagreement] = field(default_factory=list)
+    readings: list[str] = field(default_factory=list)
+    """The questions that an ambiguous one may mean. A draft that has them is not shown."""
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [quote for claim in self.claims for quote in claim.quotes]

@@ -1,0 +1,47 @@
+"""Claims as Markdown, in which a document's text stays text."""
+
+import re
+from collections.abc import Sequence
+
+from knowledge_navigator.answering.drafts import DraftClaim
+from knowledge_navigator.domain.blocks import BlockKind
+
+_MARKUP = re.compile(
+    r"[\\`*\[\]]|<(?=[A-Za-z/!?])|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w+;)|^[#>+=-](?=[\s#>=-])"
+)
+_OPENING_NUMBER = re.compile(r"^(\d+)([.)]\s)")
+
+
+def escape(text: str) -> str:
+    """A document's own "[3]" becomes "\\[3\\]", which no one takes for a marker."""
+    return _OPENING_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
+
+
+def compose(claims: Sequence[DraftClaim], citations: Sequence[Sequence[int]], opening: str | None) -> str:
+    """Sentences run on in a paragraph; steps, list entries, rows and code get lines of their own."""
+    text = f"{escape(opening)}." if opening else ""
+    indent, was_apart = "", False
+    for claim, indices in zip(claims, citations, strict=True):
+        markers = "".join(f"[{index}]" for index in indices)
+        quote = claim.quotes[0] if claim.verdict == "quoted" else None
+        if quote and quote.kind is BlockKind.CODE:
+            code = "\n".join(indent + line for line in [*_fenced(claim.text), markers])
+            text, was_apart = f"{text}\n\n{code}", True
+        elif claim.is_item:
+            marker = quote.segment.marker if quote and quote.begins_block else ""
+            bullet = f"{marker.strip('.)')}. " if marker.strip(".)").isdecimal() else "- "
+            margin = "    " * max(0, quote.segment.level - 1) if quote and indent else ""
+            text += (
+                "\n" if indent and not was_apart else "\n\n"
+            ) + f"{margin}{bullet}{escape(claim.text)} {markers}"
+            indent, was_apart = margin + " " * len(bullet), False
+        else:
+            is_row = quote is not None and quote.kind is BlockKind.TABLE_ROW
+            text += (f"\n\n{indent}" if was_apart or is_row else " ") + f"{escape(claim.text)} {markers}"
+            was_apart = is_row
+    return text.strip()
+
+
+def _fenced(code: str) -> list[str]:
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
+    return [fence, *code.split("\n"), fence]

@@ -1,0 +1,1 @@
+"""The steps of the question graph. Each is a thin caller of plain functions."""

@@ -1,0 +1,39 @@
+"""The last nodes: show the best attempt, or refuse."""
+
+from knowledge_navigator.answering import assessment
+from knowledge_navigator.answering.nodes.steps import TIMEOUT, is_late
+from knowledge_navigator.answering.presentation import present_answer, present_refusal
+from knowledge_navigator.answering.state import Refusal, Run, State
+
+
+def is_showable(state: State, run: Run) -> bool:
+    draft = state["best"].draft if "best" in state else None
+    return bool(
+        draft and draft.claims and not draft.readings and draft.confidence >= run.settings.min_confidence
+    )
+
+
+def finish(state: State, run: Run) -> State:
+    answer = present_answer(state, run)
+    return {
+        "answer": answer,
+        "detail": {"confidence": answer.confidence_label, "citations": len(answer.citations)},
+    }
+
+
+def refuse(state: State, run: Run) -> State:
+    refusal = state.get("refusal") or _why_not(state, run)
+    return {
+        "refusal": refusal,
+        "answer": present_refusal(refusal, state, run),
+        "detail": {"code": refusal.code},
+    }
+
+
+def _why_not(state: State, run: Run) -> Refusal:
+    if is_late(run) or "best" not in state:
+        return TIMEOUT
+    draft, findings, quality = state["best"]
+    if draft.readings and (not draft.claims or draft.confidence >= run.settings.min_confidence):
+        return Refusal("ambiguous", "The question can mean several things; choose one of its readings.")
+    return assessment.refusal_for(findings[0], quality)

@@ -1,0 +1,111 @@
+"""The nodes that find evidence: retrieve, rerank, hop, assess and repair."""
+
+from knowledge_navigator.answering import assessment
+from knowledge_navigator.answering.drafts import Draft
+from knowledge_navigator.answering.plan import Shape
+from knowledge_navigator.answering.repairs import REPAIRS, Repair
+from knowledge_navigator.answering.state import Attempt, Findings, Run, State
+from knowledge_navigator.domain.answer import Correction
+from knowledge_navigator.retrieval import hops
+from knowledge_navigator.retrieval.currency import standing
+from knowledge_navigator.retrieval.overlap import OverlapScorer
+from knowledge_navigator.retrieval.reranking import by_score, score_candidates
+
+RERANKING_STRATEGIES = ("reranked", "routed", "agentic")
+_SIDE_CANDIDATES = 5
+
+
+def retrieve(state: State, run: Run) -> State:
+    findings = []
+    for query in state["queries"]:
+        candidates = run.searcher.search(query, state["route"], at_least=run.profile.passages)
+        for candidate in candidates if run.strategy == "agentic" else ():
+            candidate.prior += standing(candidate.passage.document, state["plan"].period)
+        if codes := query.codes.keys() - query.unknown:
+            candidates.sort(key=lambda candidate: not codes & candidate.terms)
+            for candidate in candidates[: run.profile.reranked]:
+                candidate.prior -= 0 if codes & candidate.terms else 10
+        findings.append(Findings(query, candidates))
+    return {
+        "findings": findings,
+        "detail": {"route": state["route"], "candidates": [len(f.candidates) for f in findings]},
+    }
+
+
+def rerank(state: State, run: Run) -> State:
+    """Without reranking, the first few are still scored, since the gate needs their relevance."""
+    reorders = run.strategy in RERANKING_STRATEGIES and not isinstance(run.scorer, OverlapScorer)
+    scored = 0
+    for number, findings in enumerate(state["findings"]):
+        is_side = number >= len(state["plan"].questions)
+        count = _SIDE_CANDIDATES if is_side else run.profile.reranked if reorders else run.profile.read
+        score_candidates(findings.query, findings.candidates[:count], run.scorer)
+        scored += len(findings.candidates[:count])
+        if reorders and findings.query.is_english:
+            findings.candidates = by_score(findings.candidates)
+    return {"findings": state["findings"], "detail": {"scored": scored, "reordered": reorders}}
+
+
+def wants_hop(state: State) -> bool:
+    plan, findings = state["plan"], state["findings"][0]
+    if not plan.may_hop or not findings.query.is_english or len(findings.candidates) < 2:
+        return False
+    return hops.may_need_hop(
+        findings.query, findings.candidates[0], is_worded_so=plan.query_type == "MULTI_HOP"
+    )
+
+
+def hop(state: State, run: Run) -> State:
+    findings = state["findings"][0]
+    is_worded_so = state["plan"].query_type == "MULTI_HOP"
+    link = hops.best_link(
+        findings.query, findings.candidates, run.corpus, run.scorer, is_worded_so=is_worded_so
+    )
+    if link is None:
+        return {"detail": {"linked": False}}
+    findings.link, findings.candidates = link.best, link.ranking
+    titles = [side.passage.document.facts.title for side in (link.best.first, link.best.second)]
+    return {
+        "findings": state["findings"],
+        "detail": {"linked": True, "through": link.best.name, "documents": titles},
+    }
+
+
+def assess(state: State, run: Run) -> State:
+    asked = state["findings"][: len(state["plan"].questions)]
+    qualities = [assessment.assess(findings, run.profile.passages) for findings in asked]
+    quality = max(qualities, key=lambda each: each.max_score)
+    update: State = {"quality": quality, "shortfall": None, "detail": quality.model_dump()}
+    for correction in state.get("corrections", [])[-1:]:
+        correction.score_after = quality.max_score
+    if len(asked) == 1 and (refusal := assessment.unknown_code(asked[0])):
+        update["refusal"] = refusal
+    elif state["plan"].shape is not Shape.SUMMARY and all(map(assessment.is_hopeless, asked, qualities)):
+        update["shortfall"] = quality.reason
+    if "best" not in state:
+        update["best"] = Attempt(Draft(), state["findings"], quality)
+    return update
+
+
+def repair(state: State, run: Run) -> State:
+    """Leaves `shortfall` standing when nothing is left to try."""
+    tried, corrections = state.get("tried", ()), state.get("corrections", [])
+    now = Repair(state["queries"], state["route"])
+    for kind in (kind for kind in REPAIRS if kind not in tried):
+        tried += (kind,)
+        if (changed := REPAIRS[kind](now, run)) != now:
+            correction = Correction(
+                kind=kind,
+                reason=state["shortfall"] or "",
+                query=changed.queries[0].text,
+                score_before=state["quality"].max_score,
+            )
+            return {
+                "queries": changed.queries,
+                "route": changed.route,
+                "tried": tried,
+                "corrections": [*corrections, correction],
+                "shortfall": None,
+                "detail": {"kind": kind, "query": correction.query, "route": changed.route},
+            }
+    return {"tried": tried, "shortfall": state["shortfall"], "detail": {"kind": None}}

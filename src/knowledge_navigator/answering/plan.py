@@ -1,0 +1,168 @@
+"""What kind of question this is, told from its wording alone."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from knowledge_navigator.answering.sides import Sides, sides_of
+from knowledge_navigator.domain.answer import QueryType, Strategy
+from knowledge_navigator.domain.names import YEAR, codes_in
+from knowledge_navigator.domain.sentences import sentences_of
+from knowledge_navigator.domain.terms import count_words, terms_of
+from knowledge_navigator.retrieval.currency import NOW, Period
+from knowledge_navigator.retrieval.search import Route
+
+PASTED_WORDS = 60
+_WH = r"(?:what|which|who|whom|whose|when|where|why|how)"
+AUXILIARY = (
+    r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|shall|must|may|might|has|have|had)"
+)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+_POLITE = _pattern(
+    r"""^\W*(?:(?:hi|hello|hey|ok|okay|so|also|then|thanks|please|pls)\b[\s,!.]*)*
+    (?:(?:can|could|would|will)\s+you\s+(?:please\s+)?(?=tell|explain|give|show|list|summar|describe|clarify|help)
+    |do\s+you\s+know\s+(?!if|whether))?(?:tell\s+me\s+(?=wh|how))?"""
+)
+_SUMMARY = _pattern(
+    r"^(?:summari[sz]e|sum\s+up|tl;?dr|(?:give\s+me\s+|write\s+)?an?\s+(?:short\s+)?(?:summary|overview)\s+of)\b"
+)
+_LIST = _pattern(
+    r"^(?:list|enumerate)\s+(?!of\b|price)|^(?:name|show(?:\s+me)?|give\s+me|what\s+are|which\s+are)\s+(?:all|every)"
+)
+_PROCEDURE = _pattern(
+    rf"""\bhow\s+(?:to|{AUXILIARY}\s+(?:i|we|you|one|an?\s+\w+))\b | \b(?:steps|instructions|procedure|process)\s+(?:to|for)\b
+    | \bwhat\s+(?:are\s+the\s+steps|steps|(?:do|should|must)\s+(?:i|we)\s+do)\b | \bwalk\s+me\s+through\b"""
+)
+_POLAR = _pattern(
+    rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!{_WH}\b)\S"
+)
+_EXPLANATION = _pattern(
+    rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+happen
+    | \b(?:meaning|purpose|role|significance|benefits?|advantages?|importance)\s+of\b | \bdifference\b"""
+)
+_CHAIN = _pattern(
+    r"""\w\s+(?:that|which|who|whom|whose|where)\s+\w | ,\s+(?:which|who|whose|where)\b
+    | \bof\s+the\s+\w+\s+(?:of|for|in|behind)\b | \bthe\s+\w+(?:\s\w+)?\s+\w+(?:ed|ing)\s+(?:by|in|for|on|to)\b"""
+)
+_PAST = _pattern(
+    r"""\b(?:previous(?:ly)?|former(?:ly)?|used\s+to|superseded|deprecated|back\s+then|before\s+the\s+change)\b
+    | \b(?:old|older|earlier|original)\s+(?:\w+\s+)?(?:policy|version|rules?|edition|price|terms)\b"""
+)
+_PRESENT = _pattern(
+    r"\b(?:current(?:ly)?|latest|newest|now|today|still|these\s+days|most\s+recent|up.to.date)\b"
+)
+_VERSION = _pattern(r"\b(?:v|version\s+)(\d+(?:\.\d+)*)\b")
+_NEXT_QUESTION = _pattern(
+    rf"(?<=[?？])\s+(?=\S)|,?\s+and\s+(?:also\s+)?(?={_WH}\s+(?:\w+\s+){{0,2}}{AUXILIARY}\b)|;\s+(?={_WH}\b)"
+)
+
+
+class Shape(StrEnum):
+    """The form that the answer should take."""
+
+    FACT = "fact"
+    EXPLANATION = "explanation"
+    PROCEDURE = "procedure"
+    YES_NO = "yes_no"
+    LIST = "list"
+    SUMMARY = "summary"
+    COMPARISON = "comparison"
+
+
+@dataclass(frozen=True)
+class Plan:
+    query_type: QueryType
+    route: Route
+    questions: tuple[str, ...]
+    """Usually one; more where several were asked at once."""
+    shape: Shape
+    sides: Sides | None = None
+    period: Period = NOW
+    may_hop: bool = False
+
+    @property
+    def sub_queries(self) -> list[str]:
+        return [*self.questions, *(self.sides.queries if self.sides else ())]
+
+
+def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Plan:
+    is_agentic = strategy == "agentic"
+    questions = _questions_in(question)[:max_sub_queries] if is_agentic else [_core(question)]
+    text = questions[0]
+    sides = sides_of(text) if len(questions) == 1 and not _PROCEDURE.search(text) else None
+    shape = Shape.COMPARISON if sides and is_agentic else shape_of(text)
+    period = _period(text)
+    is_chain = shape is Shape.FACT and bool(_CHAIN.search(text)) and len(terms_of(text)) >= 5
+    query_type: QueryType = "FACTUAL"
+    if sides or is_chain or len(questions) > 1:
+        query_type = "MULTI_HOP"
+    elif period.is_past or period.version or _PRESENT.search(text):
+        query_type = "TIME_SENSITIVE"
+    elif shape not in (Shape.FACT, Shape.YES_NO):
+        query_type = "ABSTRACT"
+    return Plan(
+        query_type=query_type,
+        route=_route(strategy, query_type, text),
+        questions=tuple(questions),
+        shape=shape,
+        sides=sides if is_agentic else None,
+        period=period,
+        may_hop=is_agentic and len(questions) == 1 and shape in (Shape.FACT, Shape.EXPLANATION, Shape.YES_NO),
+    )
+
+
+def shape_of(question: str) -> Shape:
+    patterns = {
+        Shape.SUMMARY: _SUMMARY,
+        Shape.LIST: _LIST,
+        Shape.PROCEDURE: _PROCEDURE,
+        Shape.YES_NO: _POLAR,
+        Shape.EXPLANATION: _EXPLANATION,
+    }
+    return next((shape for shape, pattern in patterns.items() if pattern.search(question)), Shape.FACT)
+
+
+def _route(strategy: Strategy, query_type: QueryType, text: str) -> Route:
+    if strategy == "routed":
+        return (
+            "bm25"
+            if query_type == "FACTUAL" or codes_in(text)
+            else "vector"
+            if query_type == "ABSTRACT"
+            else "hybrid"
+        )
+    return "hybrid" if strategy in ("reranked", "agentic") else strategy
+
+
+def _core(question: str) -> str:
+    """Without greetings. Of a pasted paragraph, the sentences that ask something."""
+    text = " ".join(question.split())
+    if count_words(text) > PASTED_WORDS:
+        text = " ".join(sentence for sentence in sentences_of(text) if sentence[-1] in "?？") or text
+    core = _POLITE.sub("", text) if text[0].isalpha() else text
+    return core if terms_of(core) else text
+
+
+def _questions_in(question: str) -> list[str]:
+    text = _core(question)
+    parts = [part.strip() for part in _NEXT_QUESTION.split(text)]
+    asks = re.compile(rf"(?i)(?:(?:and|also|in|on|at|for),?\s+)*(?:{_WH}|{AUXILIARY})\b")
+    if len(parts) < 2 or not all(asks.match(part) and terms_of(part) for part in parts):
+        return [text]
+    return [re.sub(r"(?i)^(?:(?:and|also),?\s+)+", "", part).rstrip("?？") + "?" for part in parts]
+
+
+def _period(text: str) -> Period:
+    years, version = YEAR.findall(text), _VERSION.search(text)
+    year = int(years[0]) if len(set(years)) == 1 else None
+    if year and re.search(rf"(?i)\b(?:before|until|prior\s+to)\s+(?:\w+\s+){{0,2}}{year}", text):
+        year -= 1
+    is_past = bool(_PAST.search(text)) or (
+        year is not None and bool(re.search(r"(?i)\b(?:was|were|did)\b", text))
+    )
+    return Period(is_past, year, version[1] if version else None)

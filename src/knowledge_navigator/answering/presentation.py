@@ -1,0 +1,196 @@
+"""From the graph's last state to the Answer."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from urllib.parse import quote as url_quote
+
+from knowledge_navigator.answering.drafts import Draft
+from knowledge_navigator.answering.markdown import compose, escape
+from knowledge_navigator.answering.state import Findings, Refusal, Run, State
+from knowledge_navigator.domain.answer import (
+    Answer,
+    Citation,
+    Claim,
+    Conflict,
+    NearDocument,
+    Retrieved,
+    label_of,
+)
+from knowledge_navigator.domain.documents import Passage
+from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.currency import is_outdated
+from knowledge_navigator.retrieval.overlap import OverlapScorer
+from knowledge_navigator.retrieval.search import MIN_DOCUMENTS
+
+RETRIEVED = 20
+NEAREST_DOCUMENTS = 3
+_UNREAD_NAMED = 3
+
+
+def present_answer(state: State, run: Run) -> Answer:
+    draft = state["best"].draft
+    quotes = {quote.position: quote for quote in draft.quotes}
+    indices = {position: index for index, position in enumerate(quotes, 1)}
+    cited = [[indices[quote.position] for quote in claim.quotes] for claim in draft.claims]
+    answer = _common(state, run, compose(draft.claims, cited, draft.decision))
+    answer.short_answer = draft.short_answer
+    answer.citations = [citation_of(quote, indices[at], draft.short_quote) for at, quote in quotes.items()]
+    answer.claims = [
+        Claim(text=claim.text, citations=numbers, verdict=claim.verdict, score=claim.score)
+        for claim, numbers in zip(draft.claims, cited, strict=True)
+    ]
+    answer.conflicts = [
+        Conflict(
+            says=other.quote.text,
+            citation=citation_of(other.quote, indices.get(other.quote.position, len(indices) + number)),
+            current_source=other.current.source if other.current else None,
+            reason=other.reason,
+        )
+        for number, other in enumerate(draft.disagreements, 1)
+    ]
+    answer.confidence, answer.confidence_label = round(draft.confidence, 4), label_of(draft.confidence)
+    answer.scores = draft.scores
+    answer.notices = list(dict.fromkeys([*draft.notices, *_source_notices(draft), *answer.notices]))
+    return answer
+
+
+def present_refusal(refusal: Refusal, state: State, run: Run) -> Answer:
+    answer = _common(state, run, refusal.reason if refusal.code == "no_documents" else escape(refusal.reason))
+    answer.abstained, answer.abstain_code, answer.abstain_reason = True, refusal.code, refusal.reason
+    nearest = {passage.document_id: passage for passage in answer.retrieved}
+    answer.nearest_documents = [
+        NearDocument(document_id=document_id, source=passage.source, title=passage.title)
+        for document_id, passage in list(nearest.items())[:NEAREST_DOCUMENTS]
+        if document_id is not None and refusal.code != "off_topic"
+    ]
+    if refusal.code == "ambiguous":
+        answer.readings = state["best"].draft.readings
+    return answer
+
+
+def _common(state: State, run: Run, text: str) -> Answer:
+    answer = Answer(
+        query=run.question,
+        resolved_query=state.get("resolved", run.question),
+        answer=text,
+        retrieval_strategy=run.strategy,
+        corrections=state.get("corrections", []),
+        notices=list(state.get("notices", [])),
+        trace_id=run.trace_id,
+        session_id=run.session_id,
+    )
+    if plan := state.get("plan"):
+        answer.query_type, answer.sub_queries = plan.query_type, plan.sub_queries
+    if best := state.get("best"):
+        answer.retrieved, answer.retrieval_quality = ranked(best.findings, best.draft, run), best.quality
+        if (link := best.findings[0].link) and link.name:
+            answer.query_type = "MULTI_HOP"
+            answer.sub_queries = [*answer.sub_queries, link.name][: run.profile.sub_queries]
+    if best and isinstance(run.scorer, OverlapScorer):
+        answer.notices.append("The reranker could not be loaded, so passages are in the order of the search.")
+    if waiting := run.corpus.size.chunks_without_vector:
+        answer.notices.append(
+            f"{waiting:,} passages are not embedded yet, and were searched by keyword only."
+        )
+    return answer
+
+
+def ranked(findings: Sequence[Findings], draft: Draft, run: Run, count: int = RETRIEVED) -> list[Retrieved]:
+    """The cited passages, then each sub-query's in turn. A page's further passages give way to other pages."""
+    candidates: dict[int, Candidate] = {}
+    for turn in zip_longest(*(each.candidates for each in findings)):
+        candidates |= {c.passage.id: c for c in turn if c and c.passage.id not in candidates}
+    # A document may have been removed since the search.
+    standing = [candidates[passage.id] for passage in run.corpus.passages(list(candidates))]
+    cited = {quote.passage.id for quote in draft.quotes} if len(findings) > 1 else set()
+    pages: set[tuple[int, int | None]] = set()
+    repeats = {}
+    for candidate in standing:
+        page = (candidate.passage.document.id, candidate.passage.chunk.place.page)
+        repeats[candidate] = page[1] is not None and page in pages
+        pages.add(page)
+    standing.sort(key=lambda candidate: (candidate.passage.id not in cited, repeats[candidate]))
+    chosen = _diverse(standing, max(count, run.profile.passages))
+    return [_retrieved(candidate, rank) for rank, candidate in enumerate(chosen, 1)]
+
+
+def _diverse(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+    """The first so many, with places kept for the best passages of further documents."""
+    firsts = {candidate.passage.document.id: candidate for candidate in reversed(candidates)}
+    kept = set(sorted(firsts.values(), key=candidates.index)[: min(MIN_DOCUMENTS, count // 2)])
+    kept |= set([candidate for candidate in candidates if candidate not in kept][: count - len(kept)])
+    return [candidate for candidate in candidates if candidate in kept]
+
+
+def _retrieved(candidate: Candidate, rank: int) -> Retrieved:
+    document, chunk = candidate.passage.document, candidate.passage.chunk
+    return Retrieved(
+        document_id=document.id,
+        source=document.source,
+        title=document.facts.title,
+        section=" > ".join(chunk.section),
+        page=chunk.place.page,
+        text=chunk.text,
+        keyword_score=candidate.keyword_score,
+        vector_score=candidate.vector_score,
+        fused_score=candidate.fused_score,
+        rerank_score=candidate.relevance,
+        rank_before=candidate.rank_before,
+        rank_after=rank,
+    )
+
+
+def citation_of(quote: Quote, index: int, short: Quote | None = None) -> Citation:
+    document, chunk = quote.passage.document, quote.passage.chunk
+    citation = Citation(
+        index=index,
+        document_id=document.id,
+        source=document.source,
+        url=_link(quote.passage),
+        title=document.facts.title,
+        source_type=document.source_type,
+        section=" > ".join(chunk.section),
+        page=chunk.place.page,
+        page_label=chunk.place.page_label,
+        sheet=chunk.place.sheet,
+        row=quote.segment.row,
+        part=chunk.place.part,
+        ingested_at=document.ingested_at,
+        snippet=quote.snippet,
+        columns=list(quote.columns),
+        page_index=chunk.page_index,
+        start=chunk.start + quote.start,
+        end=chunk.start + quote.end,
+    )
+    if (
+        short
+        and short.position[:2] == quote.position[:2]
+        and citation.start <= short.position[2] < citation.end
+    ):
+        citation.short_answer_start = short.position[2] - citation.start
+        citation.short_answer_end = citation.short_answer_start + len(short.snippet)
+    return citation
+
+
+def _link(passage: Passage) -> str | None:
+    url, chunk = passage.document.url, passage.chunk
+    if url and chunk.place.page and passage.document.source_type == "pdf":
+        return f"{url}#page={chunk.place.page}"
+    return f"{url}#{url_quote(chunk.anchor)}" if url and chunk.anchor else url
+
+
+def _source_notices(draft: Draft) -> list[str]:
+    notices = []
+    for document in {quote.passage.document.id: quote.passage.document for quote in draft.quotes}.values():
+        title, more = document.facts.title, len(document.unread) - _UNREAD_NAMED
+        if document.unread:
+            parts = ", ".join(document.unread[:_UNREAD_NAMED]) + (f" and {more} more" if more > 0 else "")
+            notices.append(f"Part of {title} could not be read: {parts}.")
+        if is_outdated(document):
+            notices.append(f"{title} is no longer current.")
+        elif document.facts.status == "draft":
+            notices.append(f"{title} is a draft.")
+    if any(other.current is None for other in draft.disagreements):
+        notices.append("The sources disagree, and nothing shows which is current.")
+    return notices

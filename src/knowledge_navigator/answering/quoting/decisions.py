@@ -1,0 +1,211 @@
+"""Deciding a comparison: by dates, by numbers, or by which side the question's words fit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from knowledge_navigator.answering.plan import AUXILIARY
+from knowledge_navigator.answering.quoting.reading import asked_cell, read_quotes
+from knowledge_navigator.answering.quoting.yes_no import ENTAILED, premise
+from knowledge_navigator.answering.sides import COMPARATIVE, Sides
+from knowledge_navigator.answering.state import Run
+from knowledge_navigator.domain.blocks import BlockKind
+from knowledge_navigator.domain.names import YEAR
+from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.grounding import units
+from knowledge_navigator.grounding.figures import Figure, figures_in
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.query import Query
+
+_EARLIER = re.compile(r"(?i)\b(?:first|earlier|earliest|older|oldest|before|sooner|been\s+\w+\s+longer)\b")
+_LATER = re.compile(
+    r"(?i)\b(?:later|latest|last(?!s? long)|younger|youngest|newer|newest|recent(?:ly)?|after)\b"
+)
+_LESS = re.compile(
+    r"(?i)\b(?:less|least|fewer|fewest|(?:small|short|low|cheap|light|fast|quick|soon|clos|near)(?:er|est))\b"
+)
+# What a comparative is measured in, where the question does not say.
+_MEASURES = {
+    "cheap": "price cost fee",
+    "expensive": "price cost fee",
+    "tall": "height tall high",
+    "big": "size area",
+    "larg": "size area",
+}
+_CLEAR_LEAD = 0.15
+_NEAR_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    query: Query
+    candidate: Candidate
+    quotes: list[Quote]
+    is_subject: bool
+    """Whether the whole passage is about it."""
+
+    @property
+    def aspect(self) -> set[str]:
+        return self.query.weights.keys() - set(terms_of(self.name))
+
+
+class Decision(NamedTuple):
+    verdict: str | None = None
+    evidence: tuple[Quote, ...] = ()
+    certainty: float = 0.0
+
+
+class _Value(NamedTuple):
+    amount: tuple[Fraction, ...]
+    unit: str | None
+    quote: Quote
+
+
+def decide(question: str, sides: Sides, first: Side, second: Side, run: Run) -> Decision:
+    frame = f"{sides.before} {sides.after}"
+    is_polar = bool(re.match(rf"(?i){AUXILIARY}\b|both\b", question)) and not sides.is_choice
+    if COMPARATIVE.search(frame) or (sides.is_choice and _LATER.search(frame)):
+        decision = _by_values(frame, first, second)
+        if is_polar and decision.verdict:
+            return decision._replace(verdict="Yes" if decision.verdict == first.name else "No")
+        if decision.verdict or not sides.is_choice or not re.search(r"(?i)\bmore\s+(?:of|on|than)\b", frame):
+            return decision if is_polar or sides.conjunction != "with" else Decision()
+    if sides.is_choice:
+        return _by_fit(first, second)
+    if is_polar and (same := re.search(r"(?i)\bsame\s+([^?]+)", sides.after)):
+        return _by_sameness(same[1], sides, first, second, run)
+    return _by_entailment(sides, first, second, run) if is_polar else Decision()
+
+
+def _by_values(frame: str, first: Side, second: Side) -> Decision:
+    by_date = bool(_EARLIER.search(frame) or _LATER.search(frame))
+    measure = {term for stem, words in _MEASURES.items() if stem in frame.lower() for term in terms_of(words)}
+    ours, theirs = (_date(side) if by_date else _amount(side, measure) for side in (first, second))
+    if not (ours and theirs) or ours.unit != theirs.unit:
+        return Decision()
+    exactness = min(len(ours.amount), len(theirs.amount))
+    if ours.amount[:exactness] == theirs.amount[:exactness]:
+        return Decision(evidence=(ours.quote, theirs.quote))
+    wants_less = bool((_EARLIER if by_date else _LESS).search(frame))
+    winner = first if (ours.amount < theirs.amount) == wants_less else second
+    return Decision(winner.name, (ours.quote, theirs.quote), 1.0)
+
+
+def _date(side: Side) -> _Value | None:
+    """The first date in the sentence that best fits the question; in a life's dates that is the birth."""
+    for quote in side.quotes:
+        if year := YEAR.search(quote.text):
+            near = figures_in(quote.text[max(0, year.start() - 20) : year.end()])
+            month = next((f.value for f in near if str(f.value).startswith("month")), None)
+            parts = [int(year[0]), *([int(str(month).split()[1])] if month else [])]
+            return _Value(tuple(map(Fraction, parts)), None, quote)
+    return None
+
+
+def _amount(side: Side, measure: set[str]) -> _Value | None:
+    """The figure under the column that the question names, or the one nearest to the question's words."""
+    wanted = side.aspect | measure
+    for quote in side.quotes[:3]:
+        if quote.kind is BlockKind.TABLE_ROW:
+            query = replace(side.query, weights=side.query.weights | dict.fromkeys(measure, 1.0))
+            figures = _amounts(asked_cell(query, quote) or "", side)
+        else:
+            distances = {f: _distance(quote.text, f, wanted) for f in _amounts(quote.text, side)}
+            near = [f for f in distances if distances[f] <= _NEAR_WORDS or (f.unit and len(distances) == 1)]
+            figures = sorted(near, key=distances.__getitem__)
+        if figures:
+            kind, size = units.SIZES.get(figures[0].unit or "", (figures[0].unit, 1))
+            return _Value((Fraction(figures[0].value) * size,), kind, quote)
+    return None
+
+
+def _amounts(text: str, side: Side) -> list[Figure]:
+    own = set(terms_of(side.name))
+    return [
+        figure
+        for figure in figures_in(text)
+        if not isinstance(figure.value, str) and not figure.month and not figure.is_idiom
+        and not YEAR.fullmatch(written := text[figure.start : figure.end]) and written not in own
+    ]  # fmt: skip
+
+
+def _distance(text: str, figure: Figure, terms: set[str]) -> float:
+    """In content words. A counted noun follows its number, so what precedes counts as further."""
+    before, after = terms_of(text[: figure.start])[::-1], terms_of(text[figure.start :])
+    steps = [at + 1.5 for at, term in enumerate(before) if term in terms]
+    return min([*steps, *(at for at, term in enumerate(after) if term in terms)], default=len(text))
+
+
+def _by_fit(first: Side, second: Side) -> Decision:
+    def fit(side: Side) -> float:
+        terms = frozenset[str]().union(*(quote.terms for quote in side.quotes))
+        total = sum(side.query.weights[term] for term in side.aspect)
+        return sum(side.query.weights[term] for term in side.aspect & terms) / total if total else 0.0
+
+    lead = fit(first) - fit(second)
+    if abs(lead) < _CLEAR_LEAD:
+        return Decision()
+    return Decision((first if lead > 0 else second).name, certainty=min(1.0, 0.4 + abs(lead)))
+
+
+def _by_sameness(attribute: str, sides: Sides, first: Side, second: Side, run: Run) -> Decision:
+    verb = re.sub(r"(?i)\s*\b(?:both|(?:of\s+)?(?:the|that)\s+same.*|same.*)", "", sides.after).strip()
+    found = []
+    for side in (first, second):
+        query = replace(side.query, text=f"What {attribute} is {side.name} {verb}")
+        extracts = read_quotes(query, [(side.candidate, _in_order(side.quotes))], run.encoders.reader)
+        if not extracts:
+            return Decision()
+        found.append(max(extracts, key=lambda extract: extract.logit))
+    ours, theirs = (
+        set(terms_of(each.answer.snippet.split(",")[0])) - set(terms_of(attribute)) for each in found
+    )
+    if not (ours and theirs):
+        return Decision()
+    if years := [YEAR.findall(each.answer.snippet)[:1] for each in found if "year" in attribute]:
+        is_same = years[0] == years[1]
+    else:
+        is_same = ours <= found[1].quote.terms or theirs <= found[0].quote.terms
+    return Decision("Yes" if is_same else "No", (found[0].quote, found[1].quote), 0.6)
+
+
+def _by_entailment(sides: Sides, first: Side, second: Side, run: Run) -> Decision:
+    """ "Are both A and B X?" holds when "A is X" and "B is X" each follow from their side's passage."""
+    asked = re.match(rf"(?i)\s*({AUXILIARY})\b", sides.before)
+    auxiliary = asked[1].lower() if asked else ""
+    verb = {"are": "is", "were": "was", "have": "has", "do": "", "does": "", "did": ""}.get(
+        auxiliary, auxiliary
+    )
+    predicate = re.sub(r"(?i)\b(?:both|each)\s+|[?.]\s*$|^\W+", "", sides.after)
+    pairs = [(side, quote) for side in (first, second) for quote in _premises(side)]
+    inferences = run.encoders.entailment.infer(
+        [(premise(q), f"{s.name} {verb} {predicate}.") for s, q in pairs]
+    )
+    best = [
+        max(
+            ((i, q) for i, (s, q) in zip(inferences, pairs, strict=True) if s is side),
+            key=lambda p: p[0].entailment,
+        )
+        for side in (first, second)
+    ]
+    evidence = tuple(quote for _, quote in best)
+    holds = [
+        i.entailment >= ENTAILED or s.aspect <= s.candidate.terms
+        for (i, _), s in zip(best, (first, second), strict=True)
+    ]
+    if all(holds):
+        return Decision("Yes", evidence, 0.8)
+    is_denied = any(inference.contradiction >= ENTAILED for inference, _ in best)
+    return Decision("No", evidence, 0.7) if is_denied or any(holds) else Decision(evidence=evidence)
+
+
+def _premises(side: Side) -> list[Quote]:
+    return list(dict.fromkeys([side.quotes[0], _in_order(side.quotes)[0]]))
+
+
+def _in_order(quotes: Sequence[Quote]) -> list[Quote]:
+    return sorted(quotes, key=lambda quote: quote.position)

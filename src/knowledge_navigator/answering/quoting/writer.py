@@ -1,0 +1,53 @@
+"""Choosing the form of a quoted answer."""
+
+from knowledge_navigator.answering.drafts import Draft, DraftClaim
+from knowledge_navigator.answering.plan import Plan, Shape, shape_of
+from knowledge_navigator.answering.quoting.chains import write_chain
+from knowledge_navigator.answering.quoting.comparisons import write_comparison
+from knowledge_navigator.answering.quoting.facts import write_fact
+from knowledge_navigator.answering.quoting.procedures import write_procedure
+from knowledge_navigator.answering.quoting.surveys import write_list, write_summary
+from knowledge_navigator.answering.quoting.yes_no import write_yes_no
+from knowledge_navigator.answering.signals import evidence_signals
+from knowledge_navigator.answering.state import Findings, Run
+from knowledge_navigator.domain.language import is_english
+from knowledge_navigator.retrieval.reranking import best_quote, match
+
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> Draft:
+    """The draft for one question."""
+    if not any(candidate.logit is not None for candidate in findings.candidates):
+        return Draft()
+    is_readable = findings.query.is_english and is_english(findings.candidates[0].passage.chunk.text)
+    draft = _shaped(findings, sides, plan, run) if is_readable else _by_keywords(findings, run)
+    if draft.claims:
+        draft.signals = evidence_signals(findings, draft) | draft.signals
+    return draft
+
+
+def _shaped(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> Draft:
+    shape = shape_of(findings.query.text)
+    if plan.sides and (comparison := write_comparison(findings, sides, plan.sides, run)):
+        return comparison
+    if shape is Shape.YES_NO:
+        return write_yes_no(findings, run)
+    if findings.link:
+        return write_chain(findings.link, run)
+    special = {Shape.PROCEDURE: write_procedure, Shape.LIST: write_list, Shape.SUMMARY: write_summary}.get(
+        shape
+    )
+    return (special and special(findings, run)) or write_fact(findings, plan, shape, run)
+
+
+def _by_keywords(findings: Findings, run: Run) -> Draft:
+    """The reranker and the reader know English only, so the sentence with most of the question's words is taken."""
+    query = findings.query
+    units = [(c, best_quote(query, c)) for c in findings.candidates[: run.profile.reranked]]
+    candidate, quote = max(units, key=lambda unit: match(query, *unit) + 0.05 * unit[0].prior)
+    notice = "The default models read English, so this was matched by its words alone."
+    if "multilingual" not in run.encoders.embedder.name:
+        notice += f" To search by meaning too, run `navigator reindex --embedder {MULTILINGUAL_EMBEDDER}`."
+    signals = {"keywords_only": 1.0, "cosine": candidate.vector_score or 0.0}
+    return Draft([DraftClaim.quoting(quote)], signals=signals, notices=[notice])

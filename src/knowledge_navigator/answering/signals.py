@@ -1,0 +1,55 @@
+"""The measurements from which an answer's confidence is computed."""
+
+from collections.abc import Sequence
+
+from knowledge_navigator.answering.drafts import Draft
+from knowledge_navigator.answering.quoting.reading import Extract
+from knowledge_navigator.answering.quoting.statements import is_negative
+from knowledge_navigator.answering.state import Findings
+from knowledge_navigator.domain.blocks import BlockKind
+from knowledge_navigator.domain.terms import index_terms, terms_of
+from knowledge_navigator.retrieval.query import Query
+
+
+def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> dict[str, float]:
+    rivals = [extract.logit for extract in ranked if extract.quote.position != best.quote.position]
+    answer = set(terms_of(best.answer.snippet))
+    return {
+        "read": 1.0,
+        "margin": best.margin,
+        "span_logit": best.logit,
+        "span_lead": min(10.0, best.logit - max(rivals, default=best.logit - 10)),
+        "span_words": min(best.answer.words, 20),
+        "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
+        "row": float(best.quote.kind is BlockKind.TABLE_ROW),
+        "sentence_coverage": query.coverage(best.quote.terms | best.candidate.context_terms),
+        "negation_missing": float(is_negative(query.text) and not is_negative(best.quote.text)),
+    }
+
+
+def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
+    query = findings.query
+    passages = {quote.passage.id: quote.passage for quote in draft.quotes}
+    cited = [candidate for candidate in findings.candidates if candidate.passage.id in passages]
+    context = {term for passage in passages.values() for term in index_terms(passage.chunk.context)}
+    around = {term for passage in passages.values() for term in index_terms(passage.chunk.search_text)}
+    quoted = context.union(*(quote.terms for quote in draft.quotes))
+    lacking = query.weights.keys() - query.matched(around)
+    best = findings.candidates[0]
+    others = (
+        c.score for c in findings.candidates[1:] if c.logit is not None and c.passage.id not in passages
+    )
+    coverage = query.coverage(quoted)
+    return {
+        "relevance": max((c.logit for c in cited if c.logit is not None), default=best.logit or 0.0),
+        "cosine": max((c.vector_score or 0.0 for c in cited), default=0.0),
+        "lead": min(10.0, best.score - max(others, default=best.score - 10)),
+        "answer_coverage": coverage,
+        "sentence_coverage": coverage,
+        "passage_coverage": query.coverage(around),
+        "unknown_share": query.coverage(query.unknown - query.synonyms.keys()),
+        "name_missing": float(bool(lacking & query.names)),
+        "number_missing": float(any(term[0].isdigit() for term in lacking)),
+        "terms": min(len(query.weights), 15),
+        "words": min(sum(quote.words for quote in draft.quotes), 120),
+    }

@@ -1,0 +1,119 @@
+"""What the question graph is given, and what it carries from node to node."""
+
+import operator
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple, Protocol, TypedDict
+
+from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.answering.drafts import Draft
+from knowledge_navigator.answering.plan import Plan
+from knowledge_navigator.domain.answer import (
+    AbstainCode,
+    Answer,
+    Correction,
+    RetrievalQuality,
+    Strategy,
+    TraceStep,
+    Turn,
+)
+from knowledge_navigator.domain.corpus import Corpus
+from knowledge_navigator.models.encoders.roles import Entailment, Reader
+from knowledge_navigator.models.protocols import Embedder, Scorer
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.hops import Link
+from knowledge_navigator.retrieval.query import Query
+from knowledge_navigator.retrieval.search import Route, Searcher
+from knowledge_navigator.settings import Settings
+from knowledge_navigator.settings.answering import Profile
+
+
+class Encoders(Protocol):
+    """Each is loaded when it is first touched."""
+
+    @property
+    def embedder(self) -> Embedder: ...
+    @property
+    def reader(self) -> Reader: ...
+    @property
+    def entailment(self) -> Entailment: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    """One question, with all that answering it may use."""
+
+    question: str
+    history: Sequence[Turn]
+    strategy: Strategy
+    profile: Profile
+    settings: Settings
+    searcher: Searcher
+    encoders: Encoders
+    scorer: Scorer
+    """The reranker, or its stand-in where that cannot be loaded."""
+    confidence: ConfidenceModel
+    trace_id: str
+    session_id: str | None = None
+    started: float = field(default_factory=time.monotonic)
+    on_step: Callable[[TraceStep], None] | None = None
+    cancelled: threading.Event | None = None
+    cached: Callable[[str, str], Answer | None] | None = None
+    """Looks up a resolved question, with the context that steers its search."""
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.searcher.corpus
+
+    @property
+    def deadline(self) -> float:
+        """On the monotonic clock."""
+        return self.started + (self.settings.deadline or self.profile.deadline_seconds)
+
+
+@dataclass
+class Findings:
+    """One sub-query, and the candidates found for it, best first."""
+
+    query: Query
+    candidates: list[Candidate] = field(default_factory=list)
+    link: Link | None = None
+    """The pair of passages that a second hop joined."""
+
+
+class Refusal(NamedTuple):
+    code: AbstainCode
+    reason: str
+
+
+class Attempt(NamedTuple):
+    draft: Draft
+    findings: list[Findings]
+    quality: RetrievalQuality
+
+
+class State(TypedDict, total=False):
+    resolved: str
+    context: str
+    plan: Plan
+    route: Route
+    queries: list[Query]
+    """What the next search looks for: the plan's sub-queries, or a repair's."""
+    findings: list[Findings]
+    quality: RetrievalQuality
+    draft: Draft
+    shortfall: str | None
+    """Why the present attempt is not good enough, or None when it is."""
+    best: Attempt
+    """The best attempt so far."""
+    tried: tuple[str, ...]
+    """The kinds of repair that have been considered."""
+    corrections: list[Correction]
+    refusal: Refusal
+    notices: Annotated[list[str], operator.add]
+    trace: Annotated[list[TraceStep], operator.add]
+    detail: dict[str, Any]
+    """What the node that has just run tells the trace."""
+    answer: Answer

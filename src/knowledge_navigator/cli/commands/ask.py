@@ -1,0 +1,203 @@
+"""`ask`, `chat` and `search`."""
+
+import json
+import sys
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from knowledge_navigator.cli.common import JsonOption, LibraryOption, err, open_navigator, plain, print_json
+from knowledge_navigator.cli.render import print_answer, print_explanation, print_passages
+from knowledge_navigator.errors import UsageError
+
+if TYPE_CHECKING:
+    from knowledge_navigator.navigator import Navigator
+
+app = typer.Typer()
+
+_QUICK_TO_EMBED = 150
+"""Chunks; a second or a few, which `ask --from` spends after it has answered."""
+
+StrategyOption = Annotated[
+    str | None, typer.Option(help="agentic (the default), routed, reranked, hybrid, vector or bm25.")
+]
+ProfileOption = Annotated[
+    str | None, typer.Option(help="low_latency, balanced (the default) or high_quality.")
+]
+SourcesOption = Annotated[
+    list[str] | None, typer.Option("--source", help="Search only this document or folder. May be repeated.")
+]
+FromOption = Annotated[
+    Path | None, typer.Option("--from", help="Add or refresh this folder first, and search only there.")
+]
+
+
+@app.command()
+def ask(
+    question: Annotated[str | None, typer.Argument(help="The question.")] = None,
+    folder: FromOption = None,
+    batch: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Answer each JSON line of this file; - is standard input."),
+    ] = None,
+    sources: SourcesOption = None,
+    session: Annotated[str | None, typer.Option(help="Continue the conversation with this id.")] = None,
+    strategy: StrategyOption = None,
+    profile: ProfileOption = None,
+    k: Annotated[int | None, typer.Option("--k", help="How many passages the answer may draw on.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the passages, scores and steps.")] = False,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Answer a question from the documents, or say why not."""
+    from knowledge_navigator.navigator.request import Request
+
+    if (question is None) == (batch is None):
+        raise UsageError("Give either a question or --batch FILE.")
+    options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile, "k": k}
+    request = Request(query="check" if question is None else question, session_id=session, **options)
+    with open_navigator(library=library) as navigator:
+        if folder:
+            options["root"] = _refresh(navigator, folder)
+        if batch is not None:
+            _answer_batch(navigator, batch, options)
+            return
+        answer = navigator._asking.ask(Request(query=request.query, session_id=session, **options))
+        if as_json:
+            print_json(answer.model_dump(mode="json"))
+        else:
+            print_answer(answer)
+            if explain:
+                print_explanation(answer)
+        if folder:
+            _embed_if_quick(navigator, folder)
+
+
+@app.command()
+def chat(
+    folder: FromOption = None,
+    sources: SourcesOption = None,
+    session: Annotated[str | None, typer.Option(help="Continue the conversation with this id.")] = None,
+    strategy: StrategyOption = None,
+    profile: ProfileOption = None,
+    library: LibraryOption = None,
+) -> None:
+    """Ask questions and follow-ups, one a line. /new starts afresh, /explain shows the last steps, /quit ends."""
+    from knowledge_navigator.navigator.request import Request
+
+    options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile}
+    session, answer = session or uuid.uuid4().hex[:12], None
+    with open_navigator(library=library) as navigator:
+        if folder:
+            options["root"] = _refresh(navigator, folder)
+        err().print(
+            f"Conversation {plain(session)}. /new starts afresh, /explain shows the steps, /quit ends.",
+            style="dim",
+        )
+        while (line := _prompt()) != "/quit":
+            if line == "/new":
+                session, answer = uuid.uuid4().hex[:12], None
+            elif line == "/explain" and answer:
+                print_explanation(answer)
+            elif line:
+                readings = dict(enumerate(answer.readings if answer else [], 1))
+                question = readings.get(int(line), line) if line.isdecimal() else line
+                try:
+                    answer = navigator._asking.ask(Request(query=question, session_id=session, **options))
+                except UsageError as error:
+                    err().print(plain(str(error)))
+                    continue
+                if answer.resolved_query != answer.query:
+                    err().print(f"Understood as: {plain(answer.resolved_query)}", style="dim")
+                print_answer(answer)
+
+
+@app.command()
+def search(
+    query: Annotated[str, typer.Argument(help="A question or keywords.")],
+    sources: SourcesOption = None,
+    strategy: StrategyOption = None,
+    profile: ProfileOption = None,
+    k: Annotated[int | None, typer.Option("--k", help="How many passages to show; 10 by default.")] = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Show the best passages, without an answer."""
+    options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile, "k": k}
+    with open_navigator(library=library) as navigator:
+        passages = navigator.search(query, **options)
+    if as_json:
+        print_json({"passages": [passage.model_dump(mode="json") for passage in passages]})
+    elif passages:
+        print_passages(passages)
+    else:
+        err().print("Nothing was found; `navigator status` shows what the library holds.")
+
+
+def _prompt() -> str:
+    try:
+        return input("\n> " if sys.stdin.isatty() else "").strip()
+    except (EOFError, KeyboardInterrupt):
+        return "/quit"
+
+
+def _refresh(navigator: "Navigator", folder: Path) -> Path:
+    """Index the folder's text. Its vectors can wait until the question is answered."""
+    from knowledge_navigator.cli.stages import stage_bars
+
+    with stage_bars() as progress:
+        report = navigator.documents.ingest(folder, wait_for_vectors=False, progress=progress)
+    if failed := [entry for entry in report.documents if entry.status == "failed"]:
+        err().print(f"{len(failed)} of the files could not be read; `navigator list --problems` says why.")
+    return folder.expanduser().resolve()
+
+
+def _embed_if_quick(navigator: "Navigator", folder: Path) -> None:
+    from knowledge_navigator.domain.principal import OWNER
+
+    if navigator._parts.library.view(OWNER).size.chunks_without_vector <= _QUICK_TO_EMBED:
+        navigator.documents.embed_missing()
+    else:
+        err().print(
+            f"To search by meaning too, run `navigator ingest {plain(str(folder))}` once.", style="dim"
+        )
+
+
+def _answer_batch(navigator: "Navigator", file: str, options: dict[str, Any]) -> None:
+    """A bad line gets a line with its `error`, and the rest goes on."""
+    from pydantic import BaseModel, ValidationError
+
+    from knowledge_navigator.domain.answer import Turn
+    from knowledge_navigator.navigator.request import Request
+
+    class Row(BaseModel):
+        query: str
+        history: list[Turn] | None = None
+        sources: list[str] | None = None
+
+    failed = False
+    with typer.open_file(file, encoding="utf-8-sig", errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            row_id = None
+            try:
+                fields = json.loads(line)
+                row_id = fields.get("id") if isinstance(fields, dict) else None
+                row = Row.model_validate(fields)
+                own = {"history": row.history or (), "sources": row.sources or options["sources"]}
+                answer = navigator._asking.ask(Request(query=row.query, **(options | own)))
+                print_json({"id": row_id, **answer.model_dump(mode="json")})
+            except (ValidationError, json.JSONDecodeError, RecursionError, UsageError) as error:
+                shape = 'It should be a JSON object such as {"id": "1", "query": "..."}.'
+                print_json(
+                    {
+                        "id": row_id,
+                        "error": f"Line {number}: {error if isinstance(error, UsageError) else shape}",
+                    }
+                )
+                failed = True
+    if failed:
+        raise typer.Exit(1)

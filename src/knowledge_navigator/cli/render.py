@@ -1,0 +1,144 @@
+"""An Answer for a person: styled with links in a terminal, plain in a pipe."""
+
+import re
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from knowledge_navigator.cli.common import out, plain
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from rich.text import Text
+
+    from knowledge_navigator.domain.answer import Answer, Citation, Retrieved
+
+_LABEL_STYLES = {"VERIFIED": "green", "PROBABLE": "cyan", "UNCERTAIN": "yellow", "UNRELIABLE": "red"}
+_PIECE = re.compile(
+    r"(?P<code>^ *(`{3,})\n(?P<lines>.*?)\n *\2$)|\\(?P<escaped>[^\w\s]|_)|(?P<marker>\[\d+\])", re.M | re.S
+)
+_EXCERPT = 220
+
+
+def print_answer(answer: "Answer") -> None:
+    console = out()
+    if answer.abstained:
+        _line(("No answer. ", "bold yellow"), answer.abstain_reason or "")
+        for number, reading in enumerate(answer.readings, 1):
+            _line(f"  {number}. {reading}")
+        if answer.nearest_documents and not answer.readings:
+            names = ", ".join(short_source(near.source) for near in answer.nearest_documents)
+            _line((f"Nearest documents (they do not answer it): {names}", "dim"))
+    else:
+        console.print(_body(answer))
+        console.print()
+        for _, same_place in groupby(answer.citations, key=lambda c: (place_of(c), c.section)):
+            citations = list(same_place)
+            markers = "".join(f"[{citation.index}]" for citation in citations)
+            _line(
+                (f"{markers} ", "cyan"), _linked(citations[0]), (f"  {citations[0].section}".rstrip(), "dim")
+            )
+        label = f"{answer.confidence_label.capitalize()} ({answer.confidence:.0%})"
+        _line((label, _LABEL_STYLES[answer.confidence_label]), (f"  {answer.latency_ms:.0f} ms", "dim"))
+    for conflict in answer.conflicts:
+        current = (
+            f" {short_source(conflict.current_source)} is current: {conflict.reason}."
+            if conflict.current_source
+            else ""
+        )
+        _line(("Conflict: ", "yellow"), _linked(conflict.citation), f' says "{conflict.says}"', current)
+    for notice in answer.notices:
+        _line(("Note: ", "yellow"), notice)
+
+
+def print_passages(passages: "Sequence[Retrieved]") -> None:
+    for passage in passages:
+        page = f", page {passage.page}" if passage.page else ""
+        scores = {
+            "rerank": passage.rerank_score,
+            "keyword": passage.keyword_score,
+            "vector": passage.vector_score,
+        }
+        figures = ", ".join(f"{name} {score:.2f}" for name, score in scores.items() if score is not None)
+        _line(
+            (f"{passage.rank_after:>2}. {short_source(passage.source)}{page}", "bold"),
+            (f"  {figures}; was {passage.rank_before}", "dim"),
+        )
+        text = " ".join(passage.text.split())
+        _line(f"    {text[:_EXCERPT]}{'…' if len(text) > _EXCERPT else ''}")
+
+
+def print_explanation(answer: "Answer", passages: int = 8) -> None:
+    _line(("\nSteps", "bold underline"))
+    for step in answer.trace:
+        _line(f"{step.node:<9}{step.status:<8}{step.duration_ms:>8.1f} ms  ", (_details(step.detail), "dim"))
+    _line(("\nPassages", "bold underline"))
+    print_passages(answer.retrieved[:passages])
+
+
+def _details(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(
+            f"{name}={_details(each)}" for name, each in value.items() if each not in ("", None, [])
+        )
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def short_source(source: str) -> str:
+    """Relative to the working folder, where the file lies under it."""
+    path = Path(source)
+    return (
+        str(path.relative_to(Path.cwd()))
+        if path.is_absolute() and path.is_relative_to(Path.cwd())
+        else source
+    )
+
+
+def place_of(citation: "Citation") -> str:
+    label = f" ({citation.page_label})" if citation.page_label not in (None, str(citation.page)) else ""
+    unit = "slide" if citation.source_type in ("slides", "powerpoint") else "page"
+    parts = (
+        short_source(citation.source),
+        citation.part,
+        citation.page and f"{unit} {citation.page}{label}",
+        citation.sheet and f"sheet {citation.sheet}",
+        citation.row and f"row {citation.row}",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def _linked(citation: "Citation") -> "Text":
+    from rich.style import Style
+    from rich.text import Text
+
+    url = plain(citation.url or "")
+    is_safe = url.startswith(("file:", "http:", "https:"))
+    return Text(plain(place_of(citation)), Style(link=url if is_safe else None, underline=True))
+
+
+def _body(answer: "Answer") -> "Text":
+    """The answer's Markdown holds only escapes, markers and fences, so it needs no parser."""
+    from rich.text import Text
+
+    source, body, at = plain(answer.answer), Text(), 0
+    for piece in _PIECE.finditer(source):
+        body.append(source[at : piece.start()])
+        body.append(
+            piece["lines"] or piece["escaped"] or piece["marker"] or "",
+            "magenta" if piece["code"] else "cyan" if piece["marker"] else None,
+        )
+        at = piece.end()
+    body.append(source[at:])
+    if answer.short_answer and (found := body.plain.find(answer.short_answer)) >= 0:
+        body.stylize("bold", found, found + len(answer.short_answer))
+    return body
+
+
+def _line(*parts: "str | Text | tuple[str, str]") -> None:
+    from rich.text import Text
+
+    safe = (
+        plain(p) if isinstance(p, str) else (plain(p[0]), p[1]) if isinstance(p, tuple) else p for p in parts
+    )
+    out().print(Text.assemble(*safe))

@@ -1,0 +1,112 @@
+"""Wiring one question to the graph."""
+
+import time
+import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.answering.state import Run, State
+from knowledge_navigator.domain.answer import (
+    Answer,
+    Retrieved,
+)
+from knowledge_navigator.domain.corpus import Corpus
+from knowledge_navigator.guards.masking import mask, mask_answer
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.retrieval.overlap import OverlapScorer
+from knowledge_navigator.retrieval.search import Searcher
+from knowledge_navigator.retrieval.tfidf import TfidfIndex
+from knowledge_navigator.settings.answering import PROFILES
+
+
+class Asking:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._tfidf: tuple[object, TfidfIndex] | None = None
+
+    def warm_up(self) -> None:
+        """Load the encoders while LangGraph is imported; together they take as long as the slower."""
+        parts = self._parts
+
+        def load() -> None:
+            parts.reader.encoder.load()
+            _ = parts.scorer
+            parts.embedder.count_tokens([""])
+            if parts.library.embedder_name:
+                parts.embedder.embed_query("")
+
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(load)
+            from knowledge_navigator.answering.graph import question_graph
+
+            question_graph()
+            loading.result()
+
+    def ask(self, request: Request) -> Answer:
+        return self.run(request)["answer"]
+
+    def run(self, request: Request) -> State:
+        """The graph's last state, with the finished answer in it."""
+        run = self._prepare(request)
+        from knowledge_navigator.answering.graph import run_graph
+
+        state = run_graph(run)
+        answer = state["answer"]
+        answer.trace = state["trace"]
+        timings: Counter[str] = Counter()
+        for step in answer.trace:
+            timings.update({step.node: step.duration_ms})
+        answer.stage_timings = {node: round(milliseconds, 2) for node, milliseconds in timings.items()}
+        answer = state["answer"] = mask_answer(answer, personal=run.settings.mask_personal)
+        answer.latency_ms = round(1000 * (time.monotonic() - run.started), 2)
+        return state
+
+    def search(self, request: Request) -> list[Retrieved]:
+        from knowledge_navigator.answering.searching import search_only
+
+        passages = search_only(self._prepare(request, warm=False), request.k)
+        for passage in passages:
+            passage.text = mask(passage.text, personal=self._parts.settings.mask_personal)
+        return passages
+
+    def _prepare(self, request: Request, *, warm: bool = True) -> Run:
+        parts, settings = self._parts, self._parts.settings
+        started = time.monotonic()
+        corpus = parts.library.view(request.principal, sources=request.sources, root=request.root)
+        if warm and corpus.size.chunks and not parts.has("warm"):
+            parts.once("warm", self.warm_up)
+            started = time.monotonic()  # a download must not use up the deadline
+        profile = PROFILES[request.profile or settings.profile]
+        if request.k:
+            profile = profile._replace(
+                passages=request.k,
+                reranked=max(profile.reranked, request.k),
+                read=min(profile.read, request.k),
+            )
+        embed = lru_cache(lambda text: parts.embedder.embed_query(text))
+        return Run(
+            question=request.query.strip(),
+            history=request.history,
+            strategy=request.strategy or settings.strategy,
+            profile=profile,
+            settings=settings,
+            searcher=Searcher(corpus, settings, embed, lambda: self._tfidf_index(request, corpus)),
+            encoders=parts,
+            scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
+            confidence=ConfidenceModel.load(parts.folder),
+            trace_id=uuid.uuid4().hex,
+            session_id=request.session_id,
+            started=started,
+            on_step=request.on_step,
+            cancelled=request.cancelled,
+        )
+
+    def _tfidf_index(self, request: Request, corpus: Corpus) -> TfidfIndex:
+        key = (corpus.generation, request.principal, tuple(request.sources), request.root)
+        kept = self._tfidf
+        if kept is None or kept[0] != key:
+            kept = self._tfidf = (key, TfidfIndex(corpus.all_passages()))
+        return kept[1]

@@ -1,0 +1,54 @@
+"""A passage that a search found, with its scores."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from knowledge_navigator.domain.documents import Passage
+from knowledge_navigator.domain.quotes import Quote, quotes_of
+from knowledge_navigator.domain.terms import index_terms
+from knowledge_navigator.guards.injection import instructions_in
+
+
+def quotable(passage: Passage) -> list[Quote]:
+    """A passage's units, without those that give orders to an AI. That may leave none."""
+    orders = instructions_in(passage.chunk.text)
+    return [
+        quote
+        for quote in quotes_of(passage)
+        if quote.text and not any(start < quote.end and quote.start < end for start, end in orders)
+    ]
+
+
+@dataclass(eq=False)
+class Candidate:
+    passage: Passage
+    fused_score: float = 0.0
+    rank_before: int = 0
+    keyword_score: float | None = None
+    vector_score: float | None = None
+    prior: float = 0.0
+    """What the searches, and the document's standing, add to the reranker's logit."""
+    logit: float | None = None
+    """The reranker's, where it has scored the passage."""
+
+    @property
+    def score(self) -> float:
+        return -math.inf if self.logit is None else self.logit + self.prior
+
+    @property
+    def relevance(self) -> float | None:
+        """The logit as a share from 0 to 1."""
+        return None if self.logit is None else 1 / (1 + math.exp(-self.logit))
+
+    @cached_property
+    def quotes(self) -> list[Quote]:
+        return quotable(self.passage)
+
+    @cached_property
+    def context_terms(self) -> frozenset[str]:
+        return frozenset(index_terms(self.passage.chunk.context))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.context_terms.union(*(quote.terms for quote in self.quotes))

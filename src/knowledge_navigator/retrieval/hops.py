@@ -1,0 +1,203 @@
+"""A second search, for the passage that a name in the first one leads to."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from knowledge_navigator.domain.corpus import Corpus
+from knowledge_navigator.domain.names import names_in
+from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.models.protocols import Scorer
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.query import Query
+from knowledge_navigator.retrieval.reranking import match, window
+
+FIRST_HOPS = 3
+MAX_NAMES = 10
+HITS_PER_NAME = 3
+RERANKED_PAIRS = 6
+_JOINED_WORDS = 40
+_RARE_CHUNKS = 12  # a name in more chunks than this links too many to mean anything
+
+
+@dataclass(eq=False)
+class Link:
+    """Two passages of different documents that answer together."""
+
+    query: Query
+    first: Candidate
+    second: Candidate
+    name: str = ""
+    """What joins them, if a name does."""
+    bridge: Quote | None = None
+    """The sentence, in either, that holds this name."""
+    strength: float = 0.0
+    """1 where the name is the other passage's title, less where both only mention it."""
+    logit: float = 0.0
+
+    @cached_property
+    def gain(self) -> float:
+        """How much of the question the second passage adds."""
+        return self.query.coverage(self.first.terms | self.second.terms) - self.query.coverage(
+            self.first.terms
+        )
+
+    @cached_property
+    def features(self) -> dict[str, float]:
+        query, first, second, bridge = self.query, self.first, self.second, self.bridge
+        return {
+            "strength": self.strength,
+            "titled": float(self.strength == 1),
+            "bridge": query.coverage(bridge.terms) if bridge else 0.0,
+            "gain": self.gain,
+            "coverage": query.coverage(first.terms | second.terms),
+            "second_coverage": query.coverage(second.terms),
+            "first_named": is_named(query, first),
+            "second_named": is_named(query, second),
+            "first_score": first.score,
+            "second_prior": second.prior,
+        }
+
+    @property
+    def promise(self) -> float:
+        return sum(PROMISE_WEIGHTS[name] * value for name, value in self.features.items())
+
+    @property
+    def score(self) -> float:
+        return self.promise + JOINED_WEIGHT * self.logit
+
+
+PROMISE_WEIGHTS = {
+    "strength": 2.0,
+    "titled": 2.0,
+    "bridge": 2.0,
+    "gain": 2.0,
+    "coverage": 6.0,
+    "second_coverage": 1.0,
+    "first_named": 1.0,
+    "second_named": 1.5,
+    "first_score": 0.2,
+    "second_prior": 0.1,
+}
+JOINED_WEIGHT = 0.4
+
+
+def subject_terms(candidate: Candidate) -> frozenset[str]:
+    """What a passage is about: its title, without a qualifier such as "(film)" or ", Iowa"."""
+    return frozenset(terms_of(re.split(r"\s\(|,\s", candidate.passage.document.facts.title)[0]))
+
+
+def is_named(query: Query, candidate: Candidate) -> float:
+    subject = subject_terms(candidate)
+    return float(bool(subject) and subject <= query.weights.keys())
+
+
+def find_links(query: Query, ranked: Sequence[Candidate], corpus: Corpus) -> list[Link]:
+    """The most promising pairs, judged without a model."""
+    known = {candidate.passage.id: candidate for candidate in ranked}
+    lowest = min(candidate.prior for candidate in ranked)
+    links: dict[frozenset[int], Link] = {}
+    for first in (candidate for candidate in ranked[:FIRST_HOPS] if candidate.logit is not None):
+        names = _names(query, first)
+        ids = [
+            *_search_names(query, first, names, corpus),
+            *(c.passage.id for c in ranked[: 2 * RERANKED_PAIRS]),
+        ]
+        for passage in corpus.passages(
+            [chunk_id for chunk_id in dict.fromkeys(ids) if chunk_id not in known]
+        ):
+            known[passage.id] = Candidate(passage, rank_before=len(known) + 1, prior=lowest)
+        frequencies = corpus.chunk_frequencies([term for name in names for term in terms_of(name)])
+        rare = [n for n in names if min(frequencies.get(t, 0) for t in terms_of(n)) <= _RARE_CHUNKS]
+        for second in (
+            known[chunk_id] for chunk_id in dict.fromkeys(ids) if chunk_id in known and known[chunk_id].quotes
+        ):
+            pair = frozenset({first.passage.document.id, second.passage.document.id})
+            link = _link(query, first, second, {name: names[name] for name in rare})
+            if len(pair) == 2 and (pair not in links or link.promise > links[pair].promise):
+                links[pair] = link
+    return sorted(links.values(), key=lambda link: -link.promise)
+
+
+def rerank_links(query: Query, links: Sequence[Link], reranker: Scorer) -> list[Link]:
+    """Each pair is read as one text, since the second passage alone may share no word with the question."""
+    texts = [" ".join(_part(link, side) for side in (link.first, link.second)) for link in links]
+    for link, logit in zip(links, reranker.score(query.text, texts), strict=True):
+        link.logit = logit
+    return sorted(links, key=lambda link: -link.score)
+
+
+def _part(link: Link, side: Candidate) -> str:
+    quotes = window(link.query, side, _JOINED_WORDS)
+    if link.bridge in side.quotes and link.bridge not in quotes:
+        quotes = [quotes[0], link.bridge]
+    return f"{side.passage.chunk.context}: {' '.join(quote.text for quote in quotes)[:450]}"
+
+
+def _names(query: Query, candidate: Candidate) -> dict[str, Quote]:
+    """The names that the question lacks, those in the most relevant sentences first."""
+    names: dict[str, Quote] = {}
+    for quote in sorted(candidate.quotes, key=lambda quote: -match(query, candidate, quote)):
+        for name in names_in(quote.text):
+            if set(terms_of(name)) - query.weights.keys() - subject_terms(candidate):
+                names.setdefault(name, quote)
+    return dict(list(names.items())[:MAX_NAMES])
+
+
+def _search_names(query: Query, first: Candidate, names: dict[str, Quote], corpus: Corpus) -> Iterator[int]:
+    missing = {term: 0.3 if term in first.terms else 1.0 for term in query.weights}
+    for terms in [*(terms_of(name) for name in names), sorted(subject_terms(first))]:
+        if terms:
+            hits = corpus.search_keywords(
+                missing | dict.fromkeys(terms, 1.5), HITS_PER_NAME + 1, required=terms
+            )
+            yield from (hit.chunk_id for hit in hits)
+    yield from (hit.chunk_id for hit in corpus.search_keywords(missing, HITS_PER_NAME))
+
+
+def _link(query: Query, first: Candidate, second: Candidate, rare_names: dict[str, Quote]) -> Link:
+    for source, target in ((first, second), (second, first)):
+        subject = subject_terms(target)
+        if subject and not subject <= subject_terms(source):
+            naming = [quote for quote in source.quotes if _mentions(quote, subject)]
+            if naming:
+                bridge = max(naming, key=lambda quote: query.coverage(quote.terms))
+                return Link(query, first, second, target.passage.document.facts.title, bridge, 1.0)
+    for name, quote in rare_names.items():
+        if set(terms_of(name)) <= subject_terms(second):
+            return Link(query, first, second, name, quote, 0.8)
+    for name, quote in rare_names.items():
+        if name in second.passage.chunk.search_text:
+            return Link(query, first, second, name, quote, 0.4)
+    return Link(query, first, second)
+
+
+def _mentions(quote: Quote, subject: frozenset[str]) -> bool:
+    """Whether the subject's words stand together, allowing one between them for a middle name."""
+    if not subject <= quote.terms:
+        return False
+    terms = terms_of(quote.text)
+    return any(subject <= set(terms[at : at + len(subject) + 1]) for at in range(len(terms)))
+
+
+class Hop(NamedTuple):
+    best: Link
+    ranking: list[Candidate]
+
+
+def may_need_hop(query: Query, best: Candidate, *, is_worded_so: bool) -> bool:
+    return len(query.weights) >= 4
+
+
+def best_link(
+    query: Query, ranked: Sequence[Candidate], corpus: Corpus, reranker: Scorer, *, is_worded_so: bool
+) -> Hop | None:
+    links = [link for link in find_links(query, ranked, corpus)[:RERANKED_PAIRS]]
+    if not links or not is_worded_so or not links[0].strength:
+        return None
+    links = rerank_links(query, links, reranker)
+    linked = [side for link in links[:3] for side in (link.first, link.second)]
+    return Hop(links[0], list(dict.fromkeys([*linked, *ranked])))

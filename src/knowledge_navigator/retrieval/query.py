@@ -1,0 +1,80 @@
+"""A question's terms, weighted by how rare they are in the library."""
+
+import math
+import re
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+from knowledge_navigator.domain.corpus import Corpus
+from knowledge_navigator.domain.language import FOREIGN_STOP_WORDS, is_english
+from knowledge_navigator.domain.names import codes_in, names_in
+from knowledge_navigator.domain.terms import code_terms, has_cjk, terms_of
+
+MAX_TERMS = 64
+# A small library says little about which words are rare, so it is taken to be this much larger.
+_PRIOR_CHUNKS = 50
+# Words that frame a question, and that its answer has no reason to hold.
+_FRAME = re.compile(
+    r"""\bhow\s+(?:many|much|long|often|old|far|soon|quickly|big)\b
+    | \b(?:what|which)\s+(?:kinds?|types?|sorts?|years?|date|time)\b
+    | \b(?:tell|show|give)\s+me\b | \b(?:please|explain|describe|clarify)\b | \bthe\s+name\s+of\b
+    | \bi\s+(?:want|need|would\s+like)\s+to(?:\s+know)?\b | \b(?:what|how)\s+about\b
+    | ^(?:list|summari[sz]e)\b(?:\s+(?:all|every(?:thing)?))?
+    | 什么|多少|怎么样?|如何|哪[里个些]|[吗呢]|ですか|ますか""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    weights: dict[str, float]
+    """The question's own terms, by rarity."""
+    unknown: frozenset[str]
+    """Those that stand nowhere in the library."""
+    codes: dict[str, str]
+    """The exact codes that it names, by term."""
+    names: frozenset[str]
+    """The terms of its proper names."""
+    pairs: tuple[str, ...]
+    """Terms for a word with its number, such as "table 3", that the library has."""
+    is_english: bool
+    context: str = ""
+    """Earlier turns of the conversation. They steer the search, but an answer need not cover them."""
+    synonyms: dict[str, frozenset[str]] = field(default_factory=dict)
+    """Terms that stand for one of the question's, such as an acronym's long form."""
+
+    def matched(self, terms: Set[str]) -> set[str]:
+        direct = {term for term in self.weights if term in terms}
+        return direct | {term for term, others in self.synonyms.items() if others <= terms}
+
+    def coverage(self, terms: Set[str]) -> float:
+        """The weighted share of the question that these terms hold."""
+        total = sum(self.weights.values())
+        return sum(self.weights[term] for term in self.matched(terms)) / total if total else 0.0
+
+
+def analyse(text: str, corpus: Corpus, *, context: str = "") -> Query:
+    english = is_english(text)
+    terms = terms_of(_FRAME.sub(" ", text)) or terms_of(text)
+    if not english:
+        terms = [term for term in terms if term not in FOREIGN_STOP_WORDS] or terms
+    codes, pairs = codes_in(text), code_terms(text)
+    terms = list(dict.fromkeys([*terms, *codes]))
+    frequencies = corpus.chunk_frequencies([*terms, *pairs])
+    chunks = corpus.size.chunks + _PRIOR_CHUNKS
+    weights = {term: math.log(chunks / (frequencies.get(term, 0) + 1)) for term in terms}
+    unknown = frozenset(term for term in terms if not frequencies.get(term))
+    for term in filter(has_cjk, unknown):  # mostly a pair of characters from two different words
+        weights[term] /= 3
+    kept = sorted(weights, key=lambda term: (term in unknown, -weights[term]))[:MAX_TERMS]
+    return Query(
+        text=text,
+        weights={term: weights[term] for term in terms if term in kept},
+        unknown=unknown,
+        codes=codes,
+        names=frozenset(term for name in names_in(text) for term in terms_of(name)),
+        pairs=tuple(pair for pair in pairs if frequencies.get(pair)),
+        is_english=english,
+        context=context,
+    )

@@ -1,0 +1,60 @@
+"""The cross-encoder's order. It reads the part of each passage that matters, which is three times cheaper."""
+
+from collections.abc import Sequence
+
+from knowledge_navigator.domain.blocks import BlockKind
+from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.models.protocols import Scorer
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.query import Query
+
+WINDOW_WORDS = 50
+_CHARACTERS_PER_WORD = 10  # bounds a window of code, whose words cost many tokens each
+
+
+def best_quote(query: Query, candidate: Candidate) -> Quote:
+    """The unit that holds most of the question. What the headings say already counts for less."""
+    return max(candidate.quotes, key=lambda quote: match(query, candidate, quote))
+
+
+def match(query: Query, candidate: Candidate, quote: Quote) -> float:
+    exact = 0.2 * sum(pair in quote.terms for pair in query.pairs)
+    return query.coverage(quote.terms | candidate.context_terms) + 0.3 * query.coverage(quote.terms) + exact
+
+
+def window(query: Query, candidate: Candidate, words: int = WINDOW_WORDS) -> list[Quote]:
+    """The best unit and its neighbours, up to about so many words."""
+    quotes = candidate.quotes
+    if quotes[0].kind is BlockKind.TABLE_ROW:  # neighbouring rows are no context
+        rows = sorted(quotes, key=lambda row: -match(query, candidate, row))
+        return rows[: max(1, words // max(1, rows[0].words))]
+    first = last = quotes.index(best_quote(query, candidate))
+    terms, used = candidate.context_terms | quotes[first].terms, quotes[first].words
+    while used < 0.75 * words and (sides := [at for at in (last + 1, first - 1) if 0 <= at < len(quotes)]):
+        at = max(sides, key=lambda side: query.coverage(terms | quotes[side].terms))
+        first, last, terms, used = (
+            min(first, at),
+            max(last, at),
+            terms | quotes[at].terms,
+            used + quotes[at].words,
+        )
+    return quotes[first : last + 1]
+
+
+def window_text(query: Query, candidate: Candidate, words: int = WINDOW_WORDS) -> str:
+    text = " ".join(quote.text for quote in window(query, candidate, words))[: words * _CHARACTERS_PER_WORD]
+    context = candidate.passage.chunk.context
+    return f"{context}: {text}" if context else text
+
+
+def score_candidates(
+    query: Query, candidates: Sequence[Candidate], reranker: Scorer, *, words: int = WINDOW_WORDS
+) -> None:
+    logits = reranker.score(query.text, [window_text(query, candidate, words) for candidate in candidates])
+    for candidate, logit in zip(candidates, logits, strict=True):
+        candidate.logit = logit
+
+
+def by_score(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those that the reranker has not scored follow, in the order they had."""
+    return sorted(candidates, key=lambda candidate: -candidate.score)

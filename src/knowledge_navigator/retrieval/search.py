@@ -1,0 +1,97 @@
+"""The first search for a query: keywords, vectors or both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from knowledge_navigator.domain.corpus import Corpus, Vector
+from knowledge_navigator.domain.documents import Hit
+from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.fusion import interleave, reciprocal_rank_fusion, weighted_fusion
+from knowledge_navigator.retrieval.query import MAX_TERMS, Query
+from knowledge_navigator.retrieval.tfidf import TfidfIndex
+from knowledge_navigator.settings.answering import AnsweringSettings
+
+Route = Literal["bm25", "tfidf", "vector", "hybrid"]
+
+MIN_DOCUMENTS = 10
+_DEEPER = 10
+# How much the conversation so far weighs beside the question itself.
+CONTEXT_KEYWORD_WEIGHT = 0.25
+CONTEXT_VECTOR_WEIGHT = 0.4
+# What each search adds to the reranker's logit, which on its own errs on text unlike web passages.
+KEYWORD_PRIOR = 4.0
+VECTOR_PRIOR = 10.0
+
+
+@dataclass(frozen=True)
+class Searcher:
+    corpus: Corpus
+    settings: AnsweringSettings
+    embed: Callable[[str], Vector]
+    tfidf: Callable[[], TfidfIndex]
+
+    @property
+    def has_vectors(self) -> bool:
+        return self.corpus.size.chunks_without_vector < self.corpus.size.chunks
+
+    def search(self, query: Query, route: Route, *, at_least: int = 0) -> list[Candidate]:
+        """Best first. Where few documents fill the first places, others follow from deeper down."""
+        limit = max(self.settings.candidates, at_least)
+        by_vector = route in ("vector", "hybrid") and self.has_vectors
+        vectors = self.corpus.search_vectors(self._vector(query), _DEEPER * limit) if by_vector else []
+        keywords = [] if route == "vector" and by_vector else self._keywords(query, route, _DEEPER * limit)
+        fused = self._fuse(keywords[:limit], vectors[:limit])
+        order = [hit.chunk_id for hit in fused]
+        if self.corpus.size.chunks_without_vector:  # fusion would bury the chunks that have no vector yet
+            order = interleave(keywords[:limit], fused)
+        passages = self.corpus.passages(order)
+        documents = {passage.document.id for passage in passages}
+        deeper = [chunk_id for chunk_id in interleave(keywords, vectors) if chunk_id not in set(order)]
+        while deeper and len(documents) < min(MIN_DOCUMENTS, self.corpus.size.documents):
+            for passage in self.corpus.passages(deeper[:limit]):
+                if passage.document.id not in documents:
+                    documents.add(passage.document.id)
+                    passages.append(passage)
+            del deeper[:limit]
+
+        keyword_scores, vector_scores, fused_scores = dict(keywords), dict(vectors), dict(fused)
+        candidates = [
+            Candidate(p, fused_scores.get(p.id, 0.0), rank, keyword_scores.get(p.id), vector_scores.get(p.id))
+            for rank, p in enumerate(passages, 1)
+        ]
+        candidates = [candidate for candidate in candidates if candidate.quotes]
+        for candidate in candidates:
+            if keywords and keywords[0].score:
+                candidate.prior += KEYWORD_PRIOR * ((candidate.keyword_score or 0.0) / keywords[0].score - 1)
+            if vectors and not self.corpus.size.chunks_without_vector:
+                candidate.prior += VECTOR_PRIOR * (
+                    (candidate.vector_score or vectors[-1].score) - vectors[0].score
+                )
+        return candidates
+
+    def _vector(self, query: Query) -> Vector:
+        vector = self.embed(query.text)
+        if query.context:
+            vector = vector + CONTEXT_VECTOR_WEIGHT * self.embed(query.context)
+        unit: Vector = vector / np.linalg.norm(vector)
+        return unit
+
+    def _keywords(self, query: Query, route: Route, limit: int) -> list[Hit]:
+        if route == "tfidf":
+            return self.tfidf().search(query.text, limit)
+        terms = dict.fromkeys(terms_of(query.context)[:MAX_TERMS], CONTEXT_KEYWORD_WEIGHT)
+        terms |= {term: 1 / len(others) for others in query.synonyms.values() for term in others}
+        terms |= dict.fromkeys([*query.weights, *query.pairs], 1.0)
+        return self.corpus.search_keywords(terms, limit) if terms else []
+
+    def _fuse(self, keywords: list[Hit], vectors: list[Hit]) -> list[Hit]:
+        if not (keywords and vectors):
+            return keywords or vectors
+        if self.settings.fusion == "weighted":
+            share = self.settings.vector_weight
+            return weighted_fusion([keywords, vectors], weights=[1 - share, share])
+        return reciprocal_rank_fusion([keywords, vectors], k=self.settings.fusion_k)

@@ -1,0 +1,40 @@
+"""Changing the user's own settings file."""
+
+import difflib
+import os
+import tempfile
+import tomllib
+
+import tomli_w
+
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.settings import Settings, load_settings, user_file
+
+
+def field_named(name: str) -> str:
+    """Takes "chunk-size" and "NAVIGATOR_CHUNK_SIZE" too."""
+    field = name.lower().replace("-", "_").removeprefix("navigator_")
+    if field not in Settings.model_fields:
+        near = difflib.get_close_matches(field, Settings.model_fields, n=1)
+        hint = f"did you mean {near[0]}?" if near else "`navigator config list` names them all."
+        raise UsageError(f"There is no setting {name!r}; {hint}")
+    return field
+
+
+def save_setting(name: str, value: str | None) -> bool:
+    """None removes it. Returns whether the saved value is now the one in force."""
+    field, file = field_named(name), user_file()
+    checked = None if value is None else load_settings(**{field: value})
+    try:
+        saved = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
+    except ValueError as error:
+        raise UsageError(f"{file} is not valid TOML ({error}); correct or delete it.") from None
+    saved.pop(field, None)
+    if value is not None:
+        saved[field] = value
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # A temporary file is readable by its owner only, which suits a file that may hold keys.
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as scratch:
+        tomli_w.dump(saved, scratch)
+    os.replace(scratch.name, file)  # noqa: PTH105
+    return checked is None or getattr(load_settings(), field) == getattr(checked, field)
