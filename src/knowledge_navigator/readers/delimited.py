@@ -24,15 +24,22 @@ _LONGEST_CELL = 2**31 - 1
 def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     csv.field_size_limit(_LONGEST_CELL)
     lines = io.StringIO(decode(data), newline="").readlines()
+    if lines and lines[0].startswith("```"):  # pasted with its Markdown fence
+        lines = ["\n" if line.startswith("```") else line for line in lines]
     if declared := _DECLARED_SEPARATOR.fullmatch(lines[0] if lines else ""):
         separator, lines = declared[1], lines[1:]
     else:
         separator = _separator(lines, usual="\t" if name.lower().endswith((".tsv", ".tab")) else ",")
 
+    if len(lines) > limits.max_rows:  # counting is far quicker than reading
+        Allowance(limits).spend(
+            rows=sum(any(map(str.strip, record)) for record in _records(lines, separator))
+        )
+
     rows, allowance = [], Allowance(limits)
     for number, record in enumerate(_records(lines, separator), start=1):
         if cells := {column: text for column, field in enumerate(record) if (text := _text(field))}:
-            allowance.spend(rows=1, cells=len(cells))
+            allowance.spend(cells=len(cells))
             rows.append(Row(number, cells))
     return Reading(sheet_blocks([Sheet(None, rows)], limits))
 

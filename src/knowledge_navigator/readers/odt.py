@@ -25,7 +25,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
         raise damaged("it holds no text document")
     roots = [package.tree("styles.xml"), content] if "styles.xml" in package else [content]
     document = _Document(roots, limits)
-    blocks = document.flow(body).with_bold_headings()
+    blocks = document.flow(body).with_typed_headings()
     require_text(package, blocks)
     return Reading(blocks, metadata(package, name, blocks, shown_title=document.title))
 

@@ -82,7 +82,7 @@ class _Slide:
         shapes = [] if tree is None else list(self._ordered(tree))
         contents = [found for shape in shapes if (found := self._shape_blocks(shape))]
         if len(contents) > 1 and _could_be_title(contents[0]):
-            contents[0] = [replace(contents[0][0], kind=BlockKind.HEADING, level=1)]
+            contents[0][0] = replace(contents[0][0], kind=BlockKind.HEADING, level=1)
         for shape in self._package.linked_tree(self._part, "notesSlide").iter("{*}sp"):
             if _role(shape) in (*_BODIES, None):
                 contents.append(list(self._text_blocks(shape, [])))
@@ -184,8 +184,8 @@ def _could_be_title(blocks: Sequence[Block]) -> bool:
     """On a blank layout, people type the title into a text box at the top."""
     first = blocks[0]
     return (
-        len(blocks) == 1
-        and first.kind is BlockKind.PARAGRAPH
+        len(blocks) <= 2
+        and all(block.kind is BlockKind.PARAGRAPH for block in blocks)
         and len(first.text) <= _LONGEST_TITLE
         and not first.text.endswith(".")
     )

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, join_cells
-from knowledge_navigator.readers.office.package import Element, Package, attribute, integer, tag
 from knowledge_navigator.readers.office.number_formats import show_number
+from knowledge_navigator.readers.office.package import Element, Package, attribute, integer, tag
 
 
 def paragraph_text(paragraph: Element) -> str:

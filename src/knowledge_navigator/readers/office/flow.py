@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from knowledge_navigator.domain.blocks import Block, BlockKind
 
-_LONGEST_BOLD_HEADING = 80
+_LONGEST_TYPED_HEADING = 80
 
 
 class Flow:
@@ -40,14 +40,16 @@ class Flow:
     def list_depth(self) -> int:
         return self.blocks[-1].level if self.blocks and self.blocks[-1].kind is not BlockKind.HEADING else 0
 
-    def with_bold_headings(self) -> Sequence[Block]:
-        """Many people never use heading styles, and make a short line bold instead."""
+    def with_typed_headings(self) -> Sequence[Block]:
+        """Many people never use heading styles, and write a short line in bold or capitals instead."""
         headings = [block for block in self.blocks if block.kind is BlockKind.HEADING]
         if len(headings) > 1:
             return self.blocks
         return [
             Block(BlockKind.HEADING, block.text, level=2 if at else 1)
-            if at in self._bold and at + 1 < len(self.blocks) and _could_be_heading(block)
+            if (at in self._bold or block.text.isupper())
+            and at + 1 < len(self.blocks)
+            and _could_be_heading(block)
             else block
             for at, block in enumerate(self.blocks)
         ]
@@ -61,7 +63,8 @@ def heading(text: str, level: int, number: str) -> Block:
 def _could_be_heading(block: Block) -> bool:
     return (
         block.kind is BlockKind.PARAGRAPH
-        and len(block.text) <= _LONGEST_BOLD_HEADING
+        and len(block.text) <= _LONGEST_TYPED_HEADING
         and block.text[-1] not in ".!:;,。"
         and ": " not in block.text
+        and not block.level
     )

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from enum import Enum
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from knowledge_navigator.readers.office.grid import Emphasis, Row
 
 SAMPLE_ROWS = 20
 _SEARCHED_ROWS = 60
 _MOST_HEADER_ROWS = 3
+_LONGEST_UNIT = 12
 
 _PERIOD = re.compile(r"(19|20)\d\d|\d{1,4}([-/.])\d\d?\2\d{1,4}([ T][\d:.]+.*)?|(19|20)\d\d[-/]\d\d")
 _NUMBER = re.compile(
@@ -68,44 +69,54 @@ def stands_out(row: Row, values: Sequence[Row]) -> bool:
 
 def find_header(rows: Sequence[Row]) -> range:
     """The header's positions. Without a header, an empty range at the first row of values."""
-    top = rows[:_SEARCHED_ROWS]
-    width = max(len(row.cells) for row in top)
-    first = next((at for at, row in enumerate(top) if len(row.cells) > max(1, width / 2)), len(top))
-    if first == len(top):  # lines of text, perhaps with a table further down
-        start = next((at for at, row in enumerate(rows) if len(row.cells) > 1), len(rows))
-        found = find_header(rows[start:]) if start < len(rows) else range(0)
-        return range(start + found.start, start + found.stop)
-
-    def below(at: int) -> Sequence[Row]:
-        return rows[at + 1 : at + 1 + SAMPLE_ROWS]
-
-    # Lines such as "Printed by, A. Smith" are narrower than the header that follows them.
-    fuller = next((at for at in range(first, len(top)) if len(top[at].cells) > len(top[first].cells)), None)
-    if fuller and could_name(top[fuller], below(fuller)):
-        is_set_apart = top[fuller].number > top[fuller - 1].number + 1 > top[first].number + (fuller > 1)
-        if stands_out(top[fuller], below(fuller)) or (is_set_apart and len(top[first].cells) == 2):
-            first = fuller
-
-    if not _is_header(rows[first], below(first)):
-        # Sparse rows of values are not a preamble.
-        return range(start := next(at for at, row in enumerate(top) if len(row.cells) > 1), start)
-    start, stop = first, first + 1
+    opening = next((at for at, row in enumerate(rows) if len(row.cells) > 1), len(rows))
+    if opening == len(rows):
+        return range(opening, opening)
+    start = _first_full_row(rows, opening)
+    if not _is_header(rows[start], _below(rows, start)):
+        return range(opening, opening)
+    stop = start + 1
     while stop - start < _MOST_HEADER_ROWS and start > 0 and _groups(rows[start - 1], rows[start]):
         start -= 1
-    while (
-        stop - start < _MOST_HEADER_ROWS
-        and stop + 1 < len(rows)
-        and _groups(rows[stop - 1], rows[stop])
-        and (could_name(rows[stop], below(stop)) or stands_out(rows[stop], below(stop)))
-    ):
+    while stop - start < _MOST_HEADER_ROWS and stop + 1 < len(rows):
+        upper, lower, values = rows[stop - 1], rows[stop], _below(rows, stop)
+        is_unmarked = stop - start == 1 and _completes(upper, lower) and could_name(lower, values)
+        if not (_groups(upper, lower) and (is_unmarked or stands_out(lower, values))):
+            break
         stop += 1
-    return range(start, stop)
+    return range(start, stop + _gives_units(rows[stop], _below(rows, stop)))
+
+
+def _below(rows: Sequence[Row], at: int) -> Sequence[Row]:
+    return rows[at + 1 : at + 1 + SAMPLE_ROWS]
+
+
+def _first_full_row(rows: Sequence[Row], opening: int) -> int:
+    """Skips lines such as "Printed by, A. Smith", which are narrower than the header that follows."""
+    widths = {at: len(rows[at].cells) for at in range(opening, min(opening + _SEARCHED_ROWS, len(rows)))}
+    first = next(at for at, width in widths.items() if 2 * width > max(widths.values()))
+    fuller = next((at for at, width in widths.items() if width > widths[first]), None)
+    if fuller is None or not could_name(rows[fuller], values := _below(rows, fuller)):
+        return first
+    is_set_apart = widths[first] == 2 and rows[fuller].number > rows[fuller - 1].number + 1
+    return fuller if is_set_apart or stands_out(rows[fuller], values) else first
+
+
+def _gives_units(row: Row, values: Sequence[Row]) -> bool:
+    """Whether it holds only such as "kg" and "$", over the columns of numbers."""
+    units = {column: text for column, text in row.cells.items() if text != "-"}
+    return bool(units) and all(
+        len(text) <= _LONGEST_UNIT
+        and kind_of(text) in (Kind.WORDS, Kind.BLANK)
+        and column > min(values[0].cells if values else [column])
+        and column_kind(values, column) is Kind.NUMBER
+        for column, text in units.items()
+    )
 
 
 def _is_header(row: Row, values: Sequence[Row]) -> bool:
-    is_form = row.emphasis is Emphasis.LABEL or (len(row.cells) == 2 and row.cells[min(row.cells)][-1] == ":")
-    if is_form and len(row.cells) == 2:
-        return False
+    if len(row.cells) == 2 and (row.emphasis is Emphasis.LABEL or row.cells[min(row.cells)].endswith(":")):
+        return False  # a form's label and value
     return bool(values) and (stands_out(row, values) or could_name(row, values))
 
 
@@ -118,29 +129,38 @@ def _groups(upper: Row, lower: Row) -> bool:
         return not is_title and any(
             sum(left <= column <= right for column in lower.cells) > 1 for left, right in upper.spans.items()
         )
-    # Saved without its merges, a group's name is followed by empty cells, and the names below repeat.
-    has_holes = any(
-        column + 1 in lower.cells and following > column + 1
-        for column, following in pairwise(sorted(upper.cells))
-    )
-    names = list(lower.cells.values())
+    # Saved without its merges, a group's name is followed by empty cells.
+    sizes = [
+        sum(left <= column < right for column in lower.cells)
+        for left, right in pairwise([*sorted(upper.cells), max(lower.cells) + 1])
+    ]
+    texts = (*upper.cells.values(), *lower.cells.values())
     return (
-        has_holes
-        and (len(set(names)) < len(names) or min(upper.cells) < min(lower.cells))
-        and all(kind_of(text) is not Kind.NUMBER for text in (*upper.cells.values(), *names))
+        sum(size > 1 for size in sizes) > 1
+        and sizes[-1] > 1
+        and not any(kind_of(text) is Kind.NUMBER or ":" in text for text in texts)
+    )
+
+
+def _completes(upper: Row, lower: Row) -> bool:
+    """Whether `lower` leaves alone the columns that `upper` has named already, as values would not."""
+    return all(
+        lower.cells.get(column, text) == text
+        for column, text in upper.cells.items()
+        if (column not in upper.spans if upper.spans else column + 1 in upper.cells)
     )
 
 
 def column_names(header: Sequence[Row], columns: Sequence[int]) -> list[str]:
     """A name for each column, with those of its groups before it."""
     parts: dict[int, list[str]] = {column: [] for column in columns}
-    for row in header:
-        is_unmerged_group = row is not header[-1] and not row.spans
+    for row, lower in zip_longest(header, header[1:]):
+        is_unmerged_group = not row.spans and lower is not None and _groups(row, lower)
         name, reach = "", -1
         for column in columns:
             if column in row.cells:
                 name = row.cells[column]
                 reach = columns[-1] if is_unmerged_group else (row.spans or {}).get(column, column)
-            if column <= reach and name not in parts[column]:
+            if column <= reach and name not in parts[column] and not (name == "-" and parts[column]):
                 parts[column].append(name)
     return [" ".join(parts[column]) for column in columns]

@@ -1,39 +1,51 @@
 """A cell's number as its format code shows it (ECMA-376, part 1, 18.8.31), in English."""
 
 import math
-import operator
 import re
 from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 from knowledge_navigator.readers.office.date_formats import DATE_TOKEN, show_date
 
 # The short date and the currency formats follow the viewer's country, which the file does not record. So
 # dates are written in the one order that cannot be misread, and no currency sign is made up.
-_ISO_DATE = "yyyy-mm-dd"
-_WHOLE, _CENTS = "#,##0;(#,##0)", "#,##0.00;(#,##0.00)"
-BUILT_IN = {
-    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "##0.0E+0"},
-    **{12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 22: f"{_ISO_DATE} h:mm"},
-    **{18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"},
-    **dict.fromkeys([20, 32, 34], "h:mm"),
-    **dict.fromkeys([21, 33, 35], "h:mm:ss"),
-    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 59)], _ISO_DATE),
-    **dict.fromkeys([5, 6, 37, 38, 41, 42], _WHOLE),
-    **dict.fromkeys([7, 8, 39, 40, 43, 44], _CENTS),
+_BUILT_IN_IDS = {
+    "0": [1],
+    "0.00": [2],
+    "#,##0": [3],
+    "#,##0.00": [4],
+    "#,##0;(#,##0)": [5, 6, 37, 38, 41, 42],
+    "#,##0.00;(#,##0.00)": [7, 8, 39, 40, 43, 44],
+    "0%": [9],
+    "0.00%": [10],
+    "0.00E+00": [11],
+    "##0.0E+0": [48],
+    "# ?/?": [12],
+    "# ??/??": [13],
+    "yyyy-mm-dd": [14, *range(27, 32), 36, *range(50, 59)],
+    "yyyy-mm-dd h:mm": [22],
+    "d-mmm-yy": [15],
+    "d-mmm": [16],
+    "mmm-yy": [17],
+    "h:mm AM/PM": [18],
+    "h:mm:ss AM/PM": [19],
+    "h:mm": [20, 32, 34],
+    "h:mm:ss": [21, 33, 35],
+    "mm:ss": [45],
+    "[h]:mm:ss": [46],
+    "mm:ss.0": [47],
 }
+BUILT_IN = {format_id: code for code, ids in _BUILT_IN_IDS.items() for format_id in ids}
 
 _TOKEN = re.compile(
     rf'"[^"]*"?|[\\_*].|general|{DATE_TOKEN}(?![-+][0#])|\[[^\]]*\]|e[-+]|.', re.IGNORECASE | re.DOTALL
 )
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) ?(-?\d+\.?\d*)\]")
-_COMPARISONS = {
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt},
-    **{">=": operator.ge, "=": operator.eq, "<>": operator.ne},
-}
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
 _FRACTION = re.compile(r"(?P<whole>[#0?,]+ +)?[#0?]+ ?/ ?(?P<denominator>[1-9]\d*|[#0?]+)")
 _DIGITS = ("0", "#", "?")
 _LONGEST_CODE = 255  # Excel's own limit

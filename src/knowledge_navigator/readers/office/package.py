@@ -21,6 +21,7 @@ from knowledge_navigator.settings.reading import ReadLimits
 Element = etree._Element
 
 _NOTHING_FETCHED: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+_PIECE_BYTES = 1 << 20
 _PARSER_DEPTH = 256  # libxml2's own limit
 
 
@@ -73,7 +74,7 @@ class Package:
 
     def tree(self, part: str) -> Element:
         with self._open(part) as source:
-            root = etree.parse(source, etree.XMLParser(**_NOTHING_FETCHED)).getroot()
+            root: Element = etree.parse(source, etree.XMLParser(**_NOTHING_FETCHED)).getroot()
         if root.xpath("boolean(" + "/*" * (min(self.limits.max_nesting, _PARSER_DEPTH) + 1) + ")"):
             raise too_deep(self.limits)
         return root
@@ -88,8 +89,14 @@ class Package:
                 if (previous := element.getprevious()) is not None and previous.tag == element.tag:
                     next(element.iterancestors()).remove(previous)
 
+    def count(self, part: str, *patterns: bytes) -> int:
+        """How often the patterns occur, or a little less, found far quicker than by parsing."""
+        with self._open(part) as source:
+            pieces = iter(lambda: source.read(_PIECE_BYTES), b"")
+            return sum(piece.count(pattern) for piece in pieces for pattern in patterns)
+
     def links(self, part: str) -> dict[str, Link]:
-        """The parts that an Office part refers to, by id; "" is the file itself. Outside links are left out."""
+        """The parts in the file that an Office part refers to, by id; "" is the file itself."""
         if part not in self._links:
             folder, name = posixpath.split(part)
             listing = posixpath.join(folder, "_rels", f"{name}.rels")

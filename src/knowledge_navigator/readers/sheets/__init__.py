@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.errors import ReadError
 from knowledge_navigator.readers.office.package import Package
 from knowledge_navigator.readers.office.properties import metadata
 from knowledge_navigator.readers.sheets import ods, xlsx
 from knowledge_navigator.readers.sheets.layout import sheet_blocks
 from knowledge_navigator.readers.zips import OLE_SIGNATURE, is_encrypted_office_file
 from knowledge_navigator.settings.reading import ReadLimits
+
+_OPENING_BYTES = 2_000
 
 
 def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
@@ -17,6 +20,9 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
 
         old = xls.Workbook(data, limits)
         return Reading(sheet_blocks(old.sheets(), limits), warnings=_hidden(old.hidden))
+
+    if name.lower().endswith(".xls") and not data.startswith((b"PK", OLE_SIGNATURE)):
+        return _read_export(data, name, limits)
 
     package = Package(data, limits)
     if "content.xml" in package:
@@ -27,6 +33,17 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     book = xlsx.Workbook(package)
     blocks = sheet_blocks(book.sheets(), limits)
     return Reading(blocks, metadata(package, name, blocks), _hidden(book.hidden) + book.warnings, book.unread)
+
+
+def _read_export(data: bytes, name: str, limits: ReadLimits) -> Reading:
+    """Many programs "export to Excel" by giving its extension to a web page or to separated text."""
+    from knowledge_navigator.readers import delimited, html
+    from knowledge_navigator.readers.decoding import decode
+
+    opening = decode(data[:_OPENING_BYTES]).lstrip()
+    if "<Workbook" in opening or opening.startswith("MIME-Version"):
+        raise ReadError("unsupported", "It is an XML or web export of Excel 2003; save it as .xlsx.")
+    return (html.read if opening.startswith("<") else delimited.read)(data, name, limits)
 
 
 def _hidden(names: Sequence[str]) -> list[str]:

@@ -19,8 +19,9 @@ from knowledge_navigator.readers.office.tables import line_of, table_blocks
 from knowledge_navigator.settings.reading import ReadLimits
 
 _LONGEST_TITLE = 120
+_NO_TITLE = re.compile(r"^#|\.$|: ?\d[\d\W]*$")  # a comment, a sentence, or such as "Printed: 1/2/2025"
 _DEFAULT_NAME = re.compile(
-    r"(work)?sheet ?\d*|(tabelle|feuille?|hoja|foglio|planilha|folha|blad|ark|arkusz|лист|工作表|シート) ?\d+",
+    r"(work)?sheet ?\d*|(tabelle|feuille?|hoja|foglio|planilha|folha|blad|ark|лист|工作表|シート) ?\d+",
     re.IGNORECASE,
 )
 
@@ -57,7 +58,7 @@ def _section_blocks(rows: Sequence[Row], place: Place, allowance: Allowance) -> 
     end = _start_of_notes(rows, header.stop)
     for at, row in enumerate(rows[: header.start]):
         text = line_of(row)
-        if at == 0 and len(rows) > 1 and len(text) <= _LONGEST_TITLE and not text.endswith("."):
+        if at == 0 and len(rows) > 1 and len(text) <= _LONGEST_TITLE and not _NO_TITLE.search(text):
             yield Block(BlockKind.HEADING, text, place, level=1, row=row.number)
         else:
             yield Block(BlockKind.PARAGRAPH, text, place, row=row.number)

@@ -9,13 +9,12 @@ import xlrd
 from xlrd.compdoc import CompDocError
 
 from knowledge_navigator.readers.office.grid import Allowance, Merge, Row, Sheet, apply_merges, emphasis_of
-from knowledge_navigator.readers.office.package import damaged
 from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
+from knowledge_navigator.readers.office.package import damaged
 from knowledge_navigator.readers.zips import password_error
 from knowledge_navigator.settings.reading import ReadLimits
 
 _BOLD_WEIGHT = 700
-_SHORT_DATES = (14, 22)
 
 
 class Workbook:
@@ -34,13 +33,9 @@ class Workbook:
             raise damaged("it holds no workbook that can be read") from None
         self._allowance = Allowance(limits)
         self._allowance.spend(rows=sum(sheet.nrows for sheet in self._book.sheets()))
-        codes = {key: entry.format_str or "" for key, entry in self._book.format_map.items()}
-        # The file spells out the currency formats of the country where it was saved.
-        self._codes = codes | {key: code for key, code in BUILT_IN.items() if not self._is_spelled(key)}
+        # Unlike XLSX, the file spells out the currency formats of the country where it was saved.
+        self._codes = BUILT_IN | {entry.format_key: entry.format_str for entry in self._book.format_list}
         self.hidden = [sheet.name for sheet in self._book.sheets() if sheet.visibility]
-
-    def _is_spelled(self, key: int) -> bool:
-        return key not in _SHORT_DATES and any(entry.format_key == key for entry in self._book.format_list)
 
     def sheets(self) -> Iterator[Sheet]:
         for sheet in self._book.sheets():

@@ -18,11 +18,12 @@ from knowledge_navigator.readers.office.grid import (
     apply_merges,
     emphasis_of,
 )
-from knowledge_navigator.readers.office.package import Element, Package, attribute, damaged, integer, tag
 from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
+from knowledge_navigator.readers.office.package import Element, Package, attribute, damaged, integer, tag
 
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")
 _ESCAPED_CHARACTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
+_ENDS_OF_FILLED_ROWS = (b"</v></c></row>", b"</is></c></row>")
 _TRUE = ("1", "true")
 
 
@@ -35,6 +36,10 @@ class Workbook:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._part, self._root = package.main_part("workbook")
+        sheets = package.linked(self._part, "worksheet")
+        Allowance(package.limits).spend(
+            rows=sum(package.count(part, *_ENDS_OF_FILLED_ROWS) for part in sheets)
+        )
         self._from_1904 = any(flags.get("date1904") in _TRUE for flags in self._root.iter("{*}workbookPr"))
         self._styles = _styles(package.linked_tree(self._part, "styles"))
         self._strings = [

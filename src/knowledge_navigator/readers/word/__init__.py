@@ -1,4 +1,4 @@
-"""Word documents. python-docx has no list numbers, notes, text boxes or tracked changes, so this reads the XML."""
+"""Word documents, from their XML: python-docx has no list numbers, notes, text boxes or tracked changes."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ from knowledge_navigator.settings.reading import ReadLimits
 
 _CONTENTS_STYLE = re.compile(r"toc ?(\d|heading)|table of figures|index \d")
 _CODE_STYLE = re.compile(r"(source ?)?code( ?block)?|html preformatted|preformatted text|macro")
-_LIST_STYLE = re.compile(r"list (?:bullet|number|continue|paragraph) ?(\d?)")
+_NESTED_LIST_STYLE = re.compile(r"list (?:bullet|number) (\d)")
+_CONTINUING_STYLE = re.compile(r"list (continue|paragraph) ?\d?")
 _WRAPPERS = ("body", "sdt", "sdtContent", "customXml", "ins", "moveTo")
 
 
@@ -25,7 +26,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     package = Package(data, limits)
     part, root = package.main_part("document")
     document = _Document(package, part)
-    blocks = document.flow(root).with_bold_headings()
+    blocks = document.flow(root).with_typed_headings()
     require_text(package, blocks)
     facts = metadata(package, name, blocks, shown_title=document.title)
     if next(root.iter("{*}altChunk"), None) is None:
@@ -91,13 +92,15 @@ class _Document:
             return heading(text, 1, "")
         if style.heading_level:
             return heading(text, style.heading_level, item.marker if item else "")
-        list_style = _LIST_STYLE.fullmatch(style.name)
-        depth = integer(list_style[1], 1) if list_style else 0
         if item:
-            return Block(BlockKind.LIST_ITEM, text, level=max(item.depth, depth), marker=item.marker)
+            # "List Bullet 2" is a list of its own that is indented like a second level.
+            nested = _NESTED_LIST_STYLE.fullmatch(style.name)
+            depth = max(item.depth, int(nested[1]) if nested else 0)
+            return Block(BlockKind.LIST_ITEM, text, level=depth, marker=item.marker)
         if _CODE_STYLE.fullmatch(style.name):
             return Block(BlockKind.CODE, text)
-        return Block(BlockKind.PARAGRAPH, text, level=flow.list_depth if list_style else 0)
+        depth = flow.list_depth if _CONTINUING_STYLE.fullmatch(style.name) else 0
+        return Block(BlockKind.PARAGRAPH, text, level=depth)
 
     def _aside(self, element: Element) -> list[Block]:
         if tag(element) == "txbxContent":
