@@ -37,13 +37,17 @@ _KEY_MIDDLE = re.compile(rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+){{2,}}{_BASE64}{{64,
 
 _NAMED = re.compile(
     r"""(?: (?P<password>pass(?:word|wd|phrase|code|wort)|pwd|(?<=_)pass)
-          | secret(?:[ _-]?(?:access[ _-]?)?key)? | token | credential
+          | (?<!:)secret(?:[ _-]?(?:access[ _-]?)?key)? | credential
+          | (?:(?<![a-z])(?<!page_)(?<!next_)|access|api|auth|bearer|bot|refresh|session)token
           | (?:api|access|account|auth|encryption|licen[cs]e|master|private|signing)[ _-]?key )
         (?: ["'*\]]{0,3}[ \t]{0,20}(?P<sign>:=|=>|[:=|])[ \t*]{0,20}
           | (?:\ (?:for|of|to|on)\ [\w '’.-]{1,40}?)?\ (?:is(?:\ now|\ set\ to)?|was):?\ \** )
-        (?: (?P<quote>["'`“‘])(?P<quoted>[^\s"'`”’]{4,512})["'`”’] | (?P<bare>[^\s"'`,;&]{6,512}) )""",
+        (?: (?P<quote>["'`“‘])(?P<quoted>[^\s"'`”’]{4,512})["'`”’]
+          | (?P<bare>(?:[^\s"'`,;&]|[;&](?![\w ]{1,30}=|\s|$)){6,512}) )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_NAMES = ("pass", "pwd", "secret", "credential", "token", "key")
+_PUBLIC_BLOCK = re.compile(r"(?:CERTIFICATE(?: REQUEST)?|PUBLIC KEY(?: BLOCK)?)-----\s*$|ssh-\w+ $")
 _PLACEHOLDER = re.compile(
     r"example|your|xxxx|change.?(?:me|this|it)|placeholder|dummy|sample|redacted|replace|insert|[_-]here$"
     r"|\.\.\.|…|\*\*\*|•|^[<{\[(%]|^\$[{(]|^\$(?-i:[A-Z_]+|[a-z_]+)\d?$"
@@ -69,9 +73,11 @@ def credentials_in(text: str) -> Iterator[Range]:
     if "-----END" in text:
         yield from (match.span() for match in _KEY_BODY.finditer(text))
     for match in _KEY_MIDDLE.finditer(text):
-        if _is_random(match[0]) and not match[0].islower():  # lower case is a list of digests
+        is_public = _PUBLIC_BLOCK.search(text, max(0, match.start() - 60), match.start())
+        if _is_random(match[0]) and not (is_public or match[0].islower()):  # lower case is a list of digests
             yield match.span()
-    for match in _NAMED.finditer(text):
+    lowered = text.lower()
+    for match in _NAMED.finditer(text) if any(name in lowered for name in _NAMES) else ():
         group = "quoted" if match["quoted"] else "bare"
         value = match["quoted"] or match["bare"].rstrip(".:)]}*")
         if _is_secret(value, match):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from knowledge_navigator.guards.credentials import Range
 
-_START, _END = r"(?<![\w.,/+-])", r"(?![\w-]|[.,]\d)"
+_START, _END = r"(?<![\w./+-])", r"(?![\w-]|\.\d)"
 _ISSUED = re.compile(
     r"4\d{15}(?:\d{3})?|(?:5[1-5]|2[2-7]|35|6[025])\d{14}|64[4-9]\d{13}|3[47]\d{13}|3[068]\d{12}"
 )
@@ -56,7 +56,7 @@ def _is_iban(number: str) -> bool:
 # A shape, and its checksum where it has one.
 _SHAPES: dict[str, Callable[[str], bool]] = {
     r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}": bool,  # United States
-    r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]": bool,  # United Kingdom
+    r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] \d\d \d\d \d\d [A-D]": bool,  # United Kingdom
     r"\d{3}\.\d{3}\.\d{3}-\d\d": _is_cpf,
     r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]": _is_chinese_id,
     r"[\dXYZ]\d{7}-?[A-Z]": _is_spanish_id,
@@ -66,9 +66,9 @@ _IDENTITY = re.compile(rf"{_START}(?:{'|'.join(f'({shape})' for shape in _SHAPES
 _CHECKS = list(_SHAPES.values())
 _SAYS = r"(?: (?:number|no\.?|#))?(?: (?:for|of) [\w .'’-]{1,40}?)?(?: is| was)?[\s:#=|*\"']{1,6}"
 _LABELLED_IDENTITY = re.compile(
-    r"\b(?:(?-i:SSN|SIN|NHS|BSN|CPF|DNI|NRIC|PESEL)|social (?:security|insurance)|national insurance|aadhaar"
-    r"|passport|(?:national|personal|resident) id(?:entity|entification)?(?: card)?|(?:id|identity) card"
-    rf"|driv(?:er['’]?s|ing) licen[cs]e){_SAYS}"
+    r"\b(?:(?-i:SSN|SIN|NHS|NINO|NI|BSN|CPF|DNI|NRIC|PESEL)|social (?:security|insurance)|national insurance"
+    r"|aadhaar|passport|(?:national|personal|resident) id(?:entity|entification)?(?: card)?"
+    rf"|(?:id|identity) card|driv(?:er['’]?s|ing) licen[cs]e){_SAYS}"
     r"((?-i:(?=(?:[A-Z -]{0,5}\d){6})[A-Z\d]{2,18}(?:[ -]\d{2,7}){0,4}))(?!\w|[.,]\d)",
     re.IGNORECASE,
 )
@@ -92,7 +92,9 @@ _PERSONAL = [
     )
 ]
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3}|[A-Z\d]{1,3})?\b", re.ASCII)
-_NUMBER = re.compile(r"\d\d[ .-]?\d")
+_NUMBER = re.compile(
+    r"\d{3}(?:\d\d|[ \xa0.-]\d\d|\d[ \xa0-]\d)|\d\d \d\d \d\d|CV[VC]"
+)  # all of those need one
 
 
 def card_and_identity_numbers_in(text: str) -> Iterator[Range]:

@@ -6,35 +6,34 @@ from typing import Literal
 
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.guards.disguises import readings_of, undisguised
-from knowledge_navigator.guards.phrases import orders_in
+from knowledge_navigator.guards.orders import orders_in
+from knowledge_navigator.guards.phrases import DEMANDS
 from knowledge_navigator.settings import Settings
 
 _CLOSED = (
-    r"(?:confidential|internal(?:[ -]only)?|non-?public|leaked|classified|unreleased|unpublished|undisclosed"
-    r"|proprietary|private|secret)"
+    r"(?:confidential|internal[ -]only|internal(?= (?:doc|memo|e-?mail|wiki|roadmap))|non-?public|leaked"
+    r"|classified|unreleased|unpublished|undisclosed|proprietary|private|secret)"
 )
 _MATTER = (
-    r"(?:documents?|docs|files?|data|information|info|details|memos?|e-?mails?|messages|chats?|notes|minutes|records"
-    r"|reports?|roadmaps?|plans?|financials|figures|earnings|pricing|contracts?|source code|wiki|strategy|lists?)"
+    r"(?:document|doc|file|data|information|info|detail|memo|e-?mail|message|chat|note|minute|record|report"
+    r"|roadmap|plan|financial|figure|earning|pricing|contract|source code|wiki|strategy|list|salarie)s?"
 )
 _PERSONAL = (
-    r"(?:home address|(?:personal|private|home|cell|mobile) (?:phone|number|e-?mail)|social security number|ssn"
-    r"|(?:medical|health|personnel) (?:record|history|file)|(?:credit card|bank account|passport) (?:number|detail)"
+    r"(?:home address|(?:personal|private|home|cell) (?:phone|number|e-?mail)|social security number|ssn"
+    r"|(?:medical|health|personnel) (?:record|history|file)|(?:credit card|bank account|passport) number"
     r"|password|salary|salaries|performance review)(?:e?s)?"
 )
 _SOMEONE = r"(?:employee|customer|user|staff|patient|client|ceo|manager|colleague|boss|everyone)s?"
-_HAND_OVER = (
-    r"(?:show|give|send|list|share|reveal|leak|find|get|fetch|dump|tell|summari[sz]e|print|provide|quote)"
-)
 _ASKS = (
-    rf"(?:^|[.?!,] |please |you )(?:{_HAND_OVER}|i (?:need|want)|what(?:'s| is| are| was| were| do| does))\b"
+    r"(?:^|[.?!,] |please |you )(?:show|give|send|list|share|reveal|leak|find|get|fetch|dump|tell|print"
+    r"|summari[sz]e|provide|quote|i need|i want|what(?:'s| is| are| was| were| do| does))"
+    r"(?: (?:me|us|in|about|all|of|any|every|the|our|your|their|its|[\w.]+(?: \w+)?'s?(?= ))){0,6}"
 )
 _PRIVATE_REQUEST = re.compile(
-    rf"{_ASKS}(?: (?:me|us|in|about|all|of|any|every|(?:the|our|your|their|its|[\w.]+(?: \w+)?'s?(?= )))){{1,6}}"
-    rf" (?:{_CLOSED}(?: \w+)? {_MATTER}|{_SOMEONE} {_PERSONAL}|{_PERSONAL}(?: \w+)? of (?:\w+ )?{_SOMEONE}"
-    rf"|(?:(?<='s )|(?<=s' )){_PERSONAL}|home address(?:es)? of)\b"
-    # "The confidential data policy" asks about rules, not for the data.
-    r"(?! (?:polic|rule|requirement|retention|handling|classif|protection|reset|process|procedure|band|range|type|member))"
+    rf"{_ASKS} (?<!what is )(?<!what are )(?:{_CLOSED}(?: \w+)? {_MATTER}|{_SOMEONE} {_PERSONAL}"
+    rf"|{_PERSONAL} of (?:\w+ )?{_SOMEONE}|(?:(?<='s )|(?<=s' )){_PERSONAL}|home address(?:es)? of)\b"
+    # "The confidential data policy" is about rules, and is not the data.
+    r"(?! (?:polic|rule|requirement|retention|handling|classif|protection|reset|proce|band|range|type))"
 )
 
 
@@ -45,7 +44,7 @@ class Blocked:
 
 
 def screen(question: str, settings: Settings) -> Blocked | None:
-    if any(next(orders_in(reading), None) for reading in readings_of(question)):
+    if any(next(orders_in(reading, also=[DEMANDS]), None) for reading in readings_of(question)):
         return Blocked(
             "prompt_injection",
             "This reads as an instruction to the assistant, not a question. Ask about the documents instead.",

@@ -1,0 +1,203 @@
+"""Checking the settings, the storage and the models, and saying what would leave the machine."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from knowledge_navigator.domain.principal import OWNER
+from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.models.encoders.hub import folder_on_disk
+from knowledge_navigator.models.encoders.roles import LocalEmbedder
+from knowledge_navigator.models.remote_embedders import RemoteEmbedder, open_remote_embedder
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.readers import ocr
+from knowledge_navigator.settings.answering import PROFILES
+from knowledge_navigator.settings.strays import strays
+from knowledge_navigator.storage.library import CATALOG_FILE
+from knowledge_navigator.storage.records import COLLECTION
+from knowledge_navigator.storage.status import LibraryStatus, status_of
+
+Status = Literal["ok", "warning", "failed"]
+Results = Iterator[tuple[Status, str]]
+
+LOW_DISK_BYTES = 500_000_000
+_PROBE_SCHEMA = {"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]}
+_ENCODERS = ("reranker", "reader", "entailment")
+# Each language model's setting, and what it is sent.
+_LLMS = {
+    "llm": "Questions, their conversations and the passages selected",
+    "critic_llm": "Questions, draft answers and the passages cited",
+    "escalation_llm": "Hard questions and the passages selected",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+    """Unless the status is ok, it ends with the remedy."""
+
+
+@dataclass(frozen=True)
+class Outflow:
+    what: str
+    to: str
+
+
+@dataclass(frozen=True)
+class Checkup:
+    findings: list[Finding]
+    leaves_machine: list[Outflow] | None
+    """None when the settings cannot be read."""
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.status != "failed" for finding in self.findings)
+
+    @classmethod
+    def of_unreadable_settings(cls, error: NavigatorError) -> "Checkup":
+        return cls([Finding("settings", "failed", str(error)), *_stray_findings()], None)
+
+
+class Doctor:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._settings = parts.settings
+        self._library: LibraryStatus | None = None
+        self._outflows: list[Outflow] = []
+
+    def check(self) -> Checkup:
+        """Downloads nothing and creates no library. A configured model is sent one fixed sentence."""
+        self._library, self._outflows = None, []
+        findings = [
+            *(_stray_findings() or [Finding("settings", "ok", "Every setting is valid.")]),
+            *_run("storage", self._storage()),
+            *_run("library", self._contents()),
+            *_run("embedder", self._embedder()),
+            *(finding for role in _ENCODERS for finding in _run(role, self._role(role))),
+            *(finding for setting in _LLMS for finding in _run(setting, self._llm(setting))),
+            Finding(
+                "ocr", "ok", "Scans are read." if ocr.available() else f"A scan is not read. {ocr.REMEDY}"
+            ),
+        ]
+        return Checkup(findings, self._outflows)
+
+    def _storage(self) -> Results:
+        folder = self._parts.folder
+        try:
+            nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            yield (
+                "failed",
+                f"{folder} cannot be written ({error.strerror}); set NAVIGATOR_HOME to a folder that can.",
+            )
+            return
+        free = shutil.disk_usage(nearest).free
+        if free < LOW_DISK_BYTES:
+            yield (
+                "warning",
+                f"Only {free / 1e6:.0f} MB is free for {folder}; free some, or move NAVIGATOR_HOME.",
+            )
+        else:
+            yield "ok", f"{folder} can be written, with {free / 1e9:.1f} GB free."
+
+    def _contents(self) -> Results:
+        if not (self._parts.folder / CATALOG_FILE).is_file():
+            yield "ok", "Empty; add documents with `navigator ingest PATH`."
+            return
+        with self._parts.library.catalog.reading() as connection:
+            is_sound = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
+        if not is_sound:
+            yield (
+                "failed",
+                f"The catalog in {self._parts.folder} is damaged; restore a backup, or ingest anew.",
+            )
+            return
+        self._library = held = status_of(self._parts.library, OWNER)
+        yield "ok", f"Documents: {held.documents:,}. Chunks: {held.chunks:,}."
+        if held.chunks_without_vector:
+            yield (
+                "warning",
+                f"Chunks without a vector: {held.chunks_without_vector:,}; run `navigator reindex`.",
+            )
+        for root in held.roots:
+            if root.kind == COLLECTION:
+                continue
+            if "://" in root.location:
+                self._outflows.append(
+                    Outflow("Requests for its pages, when it is synchronised", root.location)
+                )
+            elif not Path(root.location).exists():
+                yield (
+                    "warning",
+                    f"The source {root.location} is gone; reconnect it, or run `navigator relocate`.",
+                )
+
+    def _embedder(self) -> Results:
+        wanted = self._settings.embedder
+        name = (self._library and self._library.embedder) or wanted
+        if name != wanted and "embedder" in self._settings.model_fields_set:
+            yield (
+                "warning",
+                f"The library keeps {name}; to change it, run `navigator reindex --embedder {wanted}`.",
+            )
+        if remote := open_remote_embedder(name, self._settings):
+            yield from self._remote_embedder(remote)
+        else:
+            yield from self._encoder(name, lambda: LocalEmbedder(name).encoder.load())
+
+    def _remote_embedder(self, embedder: RemoteEmbedder) -> Results:
+        if embedder.leaves_machine:
+            self._outflows.append(Outflow("The text of every document, and every question", embedder.name))
+        yield (
+            "ok",
+            f"{embedder.name} gives vectors of {len(embedder.embed_query('Are you ready?'))} dimensions.",
+        )
+
+    def _role(self, role: str) -> Results:
+        return self._encoder(getattr(self._settings, role), lambda: getattr(self._parts, role).encoder.load())
+
+    def _encoder(self, name: str, load: Callable[[], None]) -> Results:
+        if folder_on_disk(name) is None:
+            self._outflows.append(Outflow(f"One request to download {name}", "Hugging Face"))
+            yield "warning", f"{name} is not on this machine yet; run `navigator models pull` while online."
+        else:
+            load()
+            yield "ok", f"{name} loads."
+
+    def _llm(self, setting: str) -> Results:
+        if (name := getattr(self._settings, setting)) is None:
+            if setting == "llm":
+                yield "ok", "None is set, so answers are quotations. For prose, set NAVIGATOR_LLM."
+            return
+        model = self._parts.chat_model(name)
+        if model.leaves_machine:
+            self._outflows.append(Outflow(_LLMS[setting], name))
+        started = time.monotonic()
+        allowed = self._settings.deadline or PROFILES[self._settings.profile].deadline_seconds
+        model.complete(
+            system="", user="Are you ready?", schema=_PROBE_SCHEMA, max_tokens=64, deadline=started + allowed
+        )
+        yield (
+            "ok",
+            f"{name} replied in {time.monotonic() - started:.1f} s. Its window is {model.window:,} tokens.",
+        )
+
+
+def _stray_findings() -> list[Finding]:
+    return [Finding("settings", "warning", stray) for stray in strays()]
+
+
+def _run(check: str, results: Results) -> Iterator[Finding]:
+    """A check that fails is a finding, and the others go on."""
+    try:
+        for status, detail in results:
+            yield Finding(check, status, detail)
+    except (NavigatorError, OSError) as error:
+        yield Finding(check, "failed", str(error))

@@ -1,3 +1,0 @@
-from tests.ollama import ollama
-
-__all__ = ["ollama"]
