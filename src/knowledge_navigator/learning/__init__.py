@@ -1,0 +1,1 @@
+"""Learning from failures: what the documents lack, and what readers say of the answers."""

@@ -1,0 +1,34 @@
+"""Why a question went unanswered, from the scores of its own search."""
+
+from datetime import datetime
+
+from knowledge_navigator.domain.answer import Answer
+from knowledge_navigator.storage.misses import Diagnosis, Miss, Origin
+
+NOT_GAPS = ("policy", "prompt_injection", "timeout")
+"""Refusals that say nothing about the documents."""
+
+
+def is_gap(answer: Answer) -> bool:
+    return answer.abstained and answer.abstain_code not in NOT_GAPS
+
+
+def has_open_conflict(answer: Answer) -> bool:
+    return any(conflict.current_source is None for conflict in answer.conflicts)
+
+
+def diagnose(answer: Answer) -> Diagnosis:
+    if has_open_conflict(answer):
+        return "conflict"
+    if answer.abstain_code == "ambiguous":
+        return "ambiguous"
+    quality = answer.retrieval_quality
+    return "missing_fact" if quality and quality.adequate else "not_covered"
+
+
+def miss_of(answer: Answer, origin: Origin, asked_at: datetime, generation: int) -> Miss:
+    near = (each.document_id for each in answer.citations or answer.nearest_documents)
+    nearest_id = next(filter(None, near), None)
+    return Miss(
+        answer.resolved_query, origin, answer.trace_id, asked_at, diagnose(answer), nearest_id, generation
+    )

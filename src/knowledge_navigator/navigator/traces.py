@@ -1,0 +1,206 @@
+"""Traces and conversations."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field
+
+from knowledge_navigator.answering.followups import MAX_QUESTIONS
+from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS, Answer, Turn
+from knowledge_navigator.domain.asking import Ask
+from knowledge_navigator.domain.corpus import Vector
+from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.errors import NotFoundError
+from knowledge_navigator.guards.masking import mask
+from knowledge_navigator.learning.diagnosis import is_gap
+from knowledge_navigator.learning.limits import check_id, check_page, days_ago
+from knowledge_navigator.learning.recorder import Entry, Recorder
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.storage.misses import Embedded, forget_misses
+from knowledge_navigator.storage.traces import (
+    Asked,
+    Conversation,
+    KeptTraces,
+    Options,
+    Trace,
+    TraceCounts,
+    TraceSummary,
+)
+
+READ_WAIT_SECONDS = 2
+"""How long a read, or the end of the process, waits to store the traces that a busy catalog held up."""
+SCREENED = ("policy", "prompt_injection")
+
+logger = logging.getLogger(__name__)
+
+
+class Replay(BaseModel):
+    trace: Trace
+    answer: Answer = Field(description="What the library says today.")
+    changed: bool | None = Field(description="Whether its text or sources differ; null if the old is erased.")
+
+
+class Traces:
+    """A conversation is its asker's alone. A trace's id opens it to all who may read what it quotes."""
+
+    def __init__(self, parts: Parts, ask: Ask) -> None:
+        self._parts, self._ask = parts, ask
+        self._recorder = parts.once(
+            "recorder", lambda: Recorder(lambda: parts.library.catalog, parts.settings)
+        )
+
+    def record(self, request: Request, answer: Answer, generation: int, vector: Vector | None = None) -> None:
+        """Keep the trace, and note a gap where one is due. A busy or full disk raises nothing.
+
+        `vector` is that of the resolved question, if the search made it: the gap report then need not.
+        """
+        personal = self._parts.settings.mask_personal
+        earlier = [turn.content for turn in request.history if turn.role == "user"][-MAX_QUESTIONS:]
+        sources = request.sources or ([request.root.as_posix()] if request.root else [])
+        options = Options(
+            earlier_questions=[
+                mask(_storable(text[:MAX_QUESTION_CHARACTERS]), personal=personal) for text in earlier
+            ],
+            sources=[_storable(source) for source in sources],
+            strategy=request.strategy,
+            profile=request.profile,
+            k=request.k,
+        )
+        asked = Asked(request.principal, request.session_id, datetime.now(UTC), options, answer, generation)
+        embedded = None
+        if vector is not None and is_gap(answer):
+            embedded = Embedded(self._parts.embedder.name, vector)
+        self._recorder.add(Entry(asked, embedded))
+
+    def history(self, session_id: str, principal: Principal = OWNER) -> list[Turn]:
+        """The last turns, against which a follow-up is resolved."""
+        key = (principal.tenant, principal.user, check_id("conversation", session_id))
+        waiting = [
+            asked.answer
+            for asked in self._recorder.waiting
+            if (asked.principal.tenant, asked.principal.user, asked.session_id) == key
+            and asked.answer.abstain_code not in SCREENED
+        ]
+        with self._reading(principal, wait=False) as kept:
+            stored = kept.turns(session_id, MAX_QUESTIONS, evidence=False)
+        known = {trace.trace_id for trace in stored}
+        later = [
+            Turn(role="user", content=each.resolved_query) for each in waiting if each.trace_id not in known
+        ]
+        return _turns_of(stored) + later
+
+    def get(self, trace_id: str, *, principal: Principal = OWNER) -> Trace:
+        """By its id; or by the id of one of the principal's conversations, that one's last."""
+        check_id("trace", trace_id)
+        with self._reading(principal) as kept:
+            found = kept.get(trace_id) or next(iter(kept.turns(trace_id, 1)), None)
+        if found is None:
+            raise self._not_found("trace", trace_id, "navigator traces list")
+        return found
+
+    def recent(self, *, offset: int = 0, limit: int = 50, principal: Principal = OWNER) -> list[TraceSummary]:
+        """Newest first: a reader's own, and for an owner everyone's."""
+        check_page(offset, limit)
+        with self._reading(principal) as kept:
+            return kept.recent(offset, limit)
+
+    def replay(self, trace_id: str, *, principal: Principal = OWNER) -> Replay:
+        """Ask it again as it was asked, of today's library and with the principal's own permissions."""
+        trace = self.get(trace_id, principal=principal)
+        options = trace.options
+        history = [Turn(role="user", content=text) for text in options.earlier_questions]
+        if trace.session_id and trace.user == principal.user:
+            with self._reading(principal) as kept:
+                before = kept.turns(trace.session_id, MAX_QUESTIONS, before=trace.asked_at, evidence=False)
+            history = _turns_of(before) or history
+        answer = self._ask(
+            trace.question,
+            history=history,
+            sources=options.sources,
+            strategy=options.strategy,
+            profile=options.profile,
+            k=options.k,
+            principal=principal,
+            record=False,
+            cache=False,
+        )
+        changed = None if trace.answer is None else _gist(trace.answer) != _gist(answer)
+        return Replay(trace=trace, answer=answer, changed=changed)
+
+    def conversations(
+        self, *, offset: int = 0, limit: int = 50, principal: Principal = OWNER
+    ) -> list[Conversation]:
+        """The principal's own, the most recently continued first."""
+        check_page(offset, limit)
+        with self._reading(principal) as kept:
+            return kept.conversations(offset, limit)
+
+    def conversation(self, session_id: str, *, last: int = 200, principal: Principal = OWNER) -> list[Trace]:
+        """Its last turns, oldest first."""
+        check_page(0, last)
+        with self._reading(principal) as kept:
+            turns = kept.turns(check_id("conversation", session_id), last)
+        if not turns:
+            raise self._not_found("conversation", session_id, "navigator conversations list")
+        return turns
+
+    def delete_conversation(self, session_id: str, *, principal: Principal = OWNER) -> int:
+        """Erase its traces and their part in the gap report, and return their number. Feedback stays."""
+        check_id("conversation", session_id)
+        self.flush()
+        catalog = self._parts.library.catalog
+        with catalog.writing() as connection:
+            kept = KeptTraces(connection, principal, days_ago(self._parts.settings.trace_days))
+            deleted = kept.delete_conversation(session_id)
+            forget_misses(connection, principal, "refusal", deleted)
+        if not deleted:
+            raise self._not_found("conversation", session_id, "navigator conversations list")
+        catalog.drop_old_pages()
+        return len(deleted)
+
+    def counts(self, *, principal: Principal = OWNER) -> TraceCounts:
+        """A reader's own, and for an owner everyone's."""
+        with self._reading(principal) as kept:
+            return kept.counts()
+
+    def flush(self) -> None:
+        """Store the traces that a busy catalog held up. It does nothing when there are none."""
+        self._recorder.store(READ_WAIT_SECONDS)
+
+    def close(self) -> None:
+        self.flush()
+        if lost := len(self._recorder.waiting):
+            logger.warning("%s traces were not kept, because the library is busy or cannot be written.", lost)
+
+    @contextmanager
+    def _reading(self, principal: Principal, *, wait: bool = True) -> Iterator[KeptTraces]:
+        if wait:
+            self.flush()
+        with self._parts.library.catalog.reading() as connection:
+            yield KeptTraces(connection, principal, days_ago(self._parts.settings.trace_days))
+
+    def _not_found(self, what: str, name: str, command: str) -> NotFoundError:
+        days = self._parts.settings.trace_days
+        return NotFoundError(f"There is no {what} {name!r}; `{command}` shows the last {days:g} days'.")
+
+
+def _turns_of(traces: Sequence[Trace]) -> list[Turn]:
+    """Resolved questions keep a subject alive through any number of follow-ups."""
+    turns = []
+    for trace in traces:
+        if trace.abstain_code not in SCREENED:
+            turns.append(Turn(role="user", content=trace.resolved_question))
+            if trace.answer and not trace.answer.abstained:
+                turns.append(Turn(role="assistant", content=trace.answer.answer))
+    return turns
+
+
+def _gist(answer: Answer) -> tuple[str, list[str]]:
+    return answer.answer, [citation.source for citation in answer.citations]
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", " ").encode(errors="replace").decode()

@@ -1,0 +1,222 @@
+"""Traces, and the conversations that they make up."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, delete, func, insert, select
+
+from knowledge_navigator.domain.answer import AbstainCode, Answer, ProfileName, Strategy
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.storage.catalog import WRITER_WAIT_SECONDS, Catalog, batched, explained
+from knowledge_navigator.storage.quotations import delete_quotations, read_quotation, save_quotation
+from knowledge_navigator.storage.rows import in_utc
+from knowledge_navigator.storage.tables.learning import traces
+from knowledge_navigator.storage.tables.quotations import quoted_documents
+
+EVIDENCE = {"retrieved", "nearest_documents", "readings", "sub_queries", "corrections", "trace"}
+"""The fields of an Answer that may hold the words of documents that it does not cite."""
+
+
+class Options(BaseModel):
+    """What it takes to ask the question again."""
+
+    earlier_questions: list[str] = []
+    sources: list[str] = []
+    strategy: Strategy | None = None
+    profile: ProfileName | None = None
+    k: int | None = None
+
+
+class TraceSummary(BaseModel):
+    trace_id: str
+    session_id: str | None
+    user: str
+    asked_at: datetime
+    question: str
+    resolved_question: str
+    abstain_code: AbstainCode | None
+    confidence: float
+    latency_ms: float
+
+
+class Trace(TraceSummary):
+    options: Options
+    generation: int = Field(description="The library's generation when the question was asked.")
+    answer: Answer | None = Field(description="Null once a cited document is removed, changed or forbidden.")
+    erased: bool = Field(description="Whether the answer, or only its passages and steps, had to be erased.")
+
+
+class Conversation(BaseModel):
+    session_id: str
+    title: str = Field(description="Its first question.")
+    turns: int
+    started_at: datetime
+    last_asked_at: datetime
+
+
+class TraceCounts(BaseModel):
+    traces: int
+    refusals: int
+    conversations: int
+
+
+class Asked(NamedTuple):
+    """A trace that is still to be stored."""
+
+    principal: Principal
+    session_id: str | None
+    at: datetime
+    options: Options
+    answer: Answer
+    generation: int
+
+
+_INSERT = insert(traces)
+_LAST_REPLY = (
+    select(traces.c.reply_id)
+    .where(*(traces.c[name] == bindparam(name) for name in ("tenant", "user", "session_id")))
+    .order_by(traces.c.id.desc())
+    .limit(1)
+)
+_LAST_CITED = select(quoted_documents.c.document_id).where(
+    quoted_documents.c.quotation_id == _LAST_REPLY.scalar_subquery()
+)
+
+
+@contextmanager
+def writing_within(catalog: Catalog, seconds: float) -> Iterator[Connection]:
+    """As `Catalog.writing`, but it gives up when another writer takes longer than this."""
+    with explained(catalog.path.parent), catalog.engine.begin() as connection:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+        try:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
+        yield connection
+
+
+def cited_document_ids(answer: Answer) -> set[int]:
+    citations = (*answer.citations, *(conflict.citation for conflict in answer.conflicts))
+    return {citation.document_id for citation in citations if citation.document_id is not None}
+
+
+def save_trace(connection: Connection, asked: Asked) -> None:
+    principal, answer = asked.principal, asked.answer
+    session = {"tenant": principal.tenant, "user": principal.user, "session_id": asked.session_id}
+    quoted = answer.quoted_document_ids()
+    if asked.session_id:  # a follow-up's steps show names that it took from the reply before it
+        quoted.update(connection.scalars(_LAST_CITED, session))
+    reply = answer.model_dump(mode="json")
+    evidence = {name: reply.pop(name) for name in EVIDENCE}
+
+    def keep(body: dict[str, Any], document_ids: set[int]) -> int:
+        return save_quotation(connection, principal, body, document_ids, generation=asked.generation)
+
+    row = {
+        "trace_id": answer.trace_id,
+        "asked_at": asked.at,
+        "question": answer.query,
+        "resolved_question": answer.resolved_query,
+        "options": asked.options.model_dump(exclude_defaults=True),
+        "abstain_code": answer.abstain_code,
+        "confidence": answer.confidence,
+        "latency_ms": answer.latency_ms,
+        "generation": asked.generation,
+        "reply_id": keep(reply, cited_document_ids(answer)),
+        "evidence_id": keep(evidence, quoted),
+    }
+    connection.execute(_INSERT, session | row)
+
+
+class KeptTraces:
+    """The traces that have not expired, as one principal may see them."""
+
+    def __init__(self, connection: Connection, principal: Principal, since: datetime) -> None:
+        self._connection, self._principal = connection, principal
+        self._of_tenant = (traces.c.tenant == principal.tenant) & (traces.c.asked_at > since)
+        self._own = self._of_tenant & (traces.c.user == principal.user)
+        self._listed = self._of_tenant if principal.is_owner else self._own
+
+    def get(self, trace_id: str) -> Trace | None:
+        """Of another's trace a reader gets all or nothing: even its question may be about a secret."""
+        for row in self._newest(self._of_tenant & (traces.c.trace_id == trace_id), 1):
+            trace = self._trace(row)
+            if not trace.erased or self._principal.is_owner or trace.user == self._principal.user:
+                return trace
+        return None
+
+    def turns(
+        self, session_id: str, last: int, *, before: datetime | None = None, evidence: bool = True
+    ) -> list[Trace]:
+        condition = self._own & (traces.c.session_id == session_id)
+        rows = self._newest(condition & (traces.c.asked_at < before) if before else condition, last)
+        return [self._trace(row, evidence=evidence) for row in reversed(rows)]
+
+    def recent(self, offset: int, limit: int) -> list[TraceSummary]:
+        return [TraceSummary(**_in_utc(row)) for row in self._newest(self._listed, limit, offset)]
+
+    def conversations(self, offset: int, limit: int) -> list[Conversation]:
+        first, last = func.min(traces.c.id).label("first"), func.max(traces.c.asked_at).label("last")
+        sessions = (
+            select(first, last, func.count().label("turns"))
+            .where(self._own, traces.c.session_id.is_not(None))
+            .group_by(traces.c.session_id)
+            .subquery()
+        )
+        query = select(traces, sessions).join(sessions, sessions.c.first == traces.c.id)
+        return [
+            Conversation(
+                session_id=row.session_id,
+                title=row.question,
+                turns=row.turns,
+                started_at=in_utc(row.asked_at),
+                last_asked_at=in_utc(row.last),
+            )
+            for row in self._connection.execute(
+                query.order_by(sessions.c.last.desc()).offset(offset).limit(limit)
+            )
+        ]
+
+    def counts(self) -> TraceCounts:
+        total, refusals = self._connection.execute(
+            select(func.count(), func.count(traces.c.abstain_code)).where(self._listed)
+        ).one()
+        sessions = select(traces.c.user, traces.c.session_id).where(
+            self._listed, traces.c.session_id.is_not(None)
+        )
+        counted = self._connection.execute(select(func.count()).select_from(sessions.distinct().subquery()))
+        return TraceCounts(traces=total, refusals=refusals, conversations=counted.scalar_one())
+
+    def delete_conversation(self, session_id: str) -> list[str]:
+        """Returns the ids of the traces that it had."""
+        return _delete(self._connection, self._own & (traces.c.session_id == session_id))
+
+    def _newest(self, condition: ColumnElement[bool], limit: int, offset: int = 0) -> Sequence[RowMapping]:
+        query = select(traces).where(condition).order_by(traces.c.id.desc()).offset(offset).limit(limit)
+        return self._connection.execute(query).mappings().all()
+
+    def _trace(self, row: RowMapping, *, evidence: bool = True) -> Trace:
+        reply = read_quotation(self._connection, self._principal, row["reply_id"])
+        rest = read_quotation(self._connection, self._principal, row["evidence_id"]) if evidence else {}
+        answer = reply and Answer.model_validate(reply | (rest or {}))
+        return Trace(**_in_utc(row), answer=answer, erased=reply is None or rest is None)
+
+
+def delete_expired_traces(connection: Connection, since: datetime, limit: int | None) -> int:
+    return len(_delete(connection, traces.c.asked_at <= since, limit))
+
+
+def _delete(connection: Connection, condition: ColumnElement[bool], limit: int | None = None) -> list[str]:
+    query = select(traces.c.trace_id, traces.c.reply_id, traces.c.evidence_id).where(condition)
+    rows = connection.execute(query.limit(limit)).all()
+    for batch in batched(rows):
+        connection.execute(delete(traces).where(traces.c.trace_id.in_([row.trace_id for row in batch])))
+        delete_quotations(connection, [each for row in batch for each in (row.reply_id, row.evidence_id)])
+    return [row.trace_id for row in rows]
+
+
+def _in_utc(row: RowMapping) -> dict[str, Any]:
+    return {**row, "asked_at": in_utc(row["asked_at"])}
