@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from knowledge_navigator.cli.common import err, out, plain
+from knowledge_navigator.cli.tables import print_table
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.evaluation.comparison import Comparison
 from knowledge_navigator.evaluation.curation import Coverage
@@ -34,7 +33,7 @@ def print_start(state: Progress) -> None:
         err().print(f"Resuming run {state.run.id}: {state.done} of {state.total} are done.")
 
 
-def print_summary(summary: Summary, folder: Path, *, shipped: bool) -> None:
+def print_summary(summary: Summary, folder: Path) -> None:
     main = summary.of()
     _print_figures("Strategy", {result.variant.name: result for result in summary.results})
     if len(main.by_bucket) > 1:
@@ -47,8 +46,6 @@ def print_summary(summary: Summary, folder: Path, *, shipped: bool) -> None:
     report = (folder / REPORT).resolve()
     out().print(Text.assemble("\nReport: ", (plain(str(report)), f"link {report.as_uri()}")), soft_wrap=True)
     _say(f"Run {summary.id}. `navigator eval inspect ID` explains a question.", "dim")
-    if shipped:
-        _say("The shipped set is model-labelled: it shows the tool, and is no evidence of quality.", "dim")
 
 
 def print_gate(checks: Sequence[Check], console: Console) -> None:
@@ -74,7 +71,7 @@ def print_runs(runs: Sequence[Summary]) -> None:
         )
         for run in runs
     )
-    _print_table(("Run", "Library", "Questions", "Variants", "Right"), rows, texts=4)
+    _print_table(("Run", "Library", "Questions", "Variants", "Right"), rows)
 
 
 def print_result(result: Result) -> None:
@@ -100,7 +97,7 @@ def print_comparison(comparison: Comparison) -> None:
         _say(f"  {difference}", "dim")
     out().print()
     rows = [
-        (TITLES[name][1], before, after, Text(change.direction, COLOURS.get(change.direction, "")))
+        (TITLES[name][1], before, after, change.direction)
         for name, change in comparison.metrics.items()
         if (before := figure(change.before, name)) != (after := figure(change.after, name))
     ]
@@ -117,9 +114,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def print_coverage(coverage: Coverage) -> None:
-    rows = (
-        (name, str(count), f"{count / coverage.questions:.0%}") for name, count in coverage.buckets.items()
-    )
+    rows = ((name, count, f"{count / coverage.questions:.0%}") for name, count in coverage.buckets.items())
     _print_table(("Bucket", "Questions", "Share"), rows)
     _say(f"{coverage.refusals} of {coverage.questions} should be refused ({coverage.refusal_share:.1%}).")
     for problem in coverage.problems:
@@ -186,14 +181,6 @@ def _print_figures(heading: str, groups: Mapping[str, Figures]) -> None:
     _print_table((heading, *SHORT_TITLES), rows)
 
 
-def _print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], *, texts: int = 1) -> None:
-    """The first `texts` columns are set to the left, the figures to the right."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for number, title in enumerate(header):
-        table.add_column(
-            plain(title), justify="left" if number < texts else "right", overflow="fold", no_wrap=number == 0
-        )
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) if isinstance(cell, str) else cell for cell in row))
-    out().print(table)
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
+    print_table([plain(title) for title in header], list(rows))
     out().print()

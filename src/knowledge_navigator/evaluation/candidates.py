@@ -17,9 +17,8 @@ from knowledge_navigator.evaluation.wording import place
 
 MIN_SENTENCE_CHARACTERS = 25
 
-_SUBJECT = (
-    r"(?!(?:It|Its|This|That|These|Those|They|There|If|When|You|We)\b)(?P<subject>[A-Z][\w'’ ()-]{1,60}?)"
-)
+_NO_SUBJECT = "It|Its|This|That|These|Those|They|There|If|When|On|In|You|We"
+_SUBJECT = rf"(?!(?:{_NO_SUBJECT})\b)(?P<subject>[A-Z][\w'’ ()-]{{1,60}}?)"
 _FIGURE = r"(?:(?:up to|at least|at most|about|within) )?(?:[$€£]?\d|(?:one|two|three|four|five|six|ten)\b)"
 _TO_CLAUSE_END = r".*?(?=[,;.](?:\s|$)| and |$)"
 _PATTERNS = [

@@ -249,7 +249,7 @@ METRICS: dict[str, Metric] = {
     "ndcg_at_10": Metric("Retrieval", "nDCG@10", _ndcg),
     "page_hit_at_k": Metric("Retrieval", "Page hit@k", _page_hit_at_k),
     "token_f1": Metric("Answers", "Token F1", _token_f1),
-    "contains_expected": Metric("Answers", "Contains the expected answer", _contains_expected),
+    "contains_expected": Metric("Answers", "Contains expected", _contains_expected),
     "completeness": Metric("Answers", "Completeness", _completeness),
     "keyword_hit_rate": Metric("Answers", "Keyword hit rate", _keyword_hit_rate),
     "choices_decided": Metric("Answers", "Choices decided", _choices_decided),
@@ -267,9 +267,7 @@ METRICS: dict[str, Metric] = {
     "false_refusals": Metric(
         "Refusals", "False refusals", lambda case: case.answer.abstained if case.answerable else None, "lower"
     ),
-    "adversarial_abstain_rate": Metric(
-        "Refusals", "Adversarial questions refused", _adversarial_abstain_rate
-    ),
+    "adversarial_abstain_rate": Metric("Refusals", "Adversarial refused", _adversarial_abstain_rate),
     "routing_accuracy": Metric("Pipeline", "Routing accuracy", _routing_accuracy),
     "repair_rate": Metric("Pipeline", "Repair rate", _repair_rate, "neither"),
     "repair_success": Metric("Pipeline", "Repair success", _repair_success),

@@ -1,8 +1,8 @@
 """A run's plots, as SVG."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 from pydantic import BaseModel
 
@@ -11,9 +11,10 @@ from knowledge_navigator.evaluation.svg import INK, Drawing
 from knowledge_navigator.evaluation.wording import NOT_MEASURED, figure, interval, shortened
 
 COLOURS = ("#2f6fb3", "#e08a2c", "#3c9d72", "#c8554d", "#8a6bbf", "#4bb1c4", "#d57eb0", "#a39a3a", "#8d6e5c")
-ACCENT, QUIET = COLOURS[0], "#9db7d5"
+ACCENT, QUIET, GREY = COLOURS[0], "#9db7d5", "#a9b0ba"
 WIDE, HALF = 960, 470
-LABELS, ROW = 200, 30
+LABELS, ROW = 228, 28
+STAGES_NAMED = 5
 PANELS = ("right", "recall_at_k", "citation_precision", "abstain_accuracy")
 
 
@@ -33,7 +34,8 @@ def plots_of(summary: Summary) -> list[Plot]:
         (
             "strategies",
             "Strategies side by side",
-            "Longer is better. The thin lines are 95% confidence intervals.",
+            "The thin lines are 95% confidence intervals."
+            + (" Run with --strategy all to see the others." if len(variants) == 1 else ""),
             _bars(variants, highlighted=name),
         ),
         (
@@ -59,7 +61,7 @@ def plots_of(summary: Summary) -> list[Plot]:
         (
             "stages",
             "Time by stage",
-            f"The mean for a question. The key has the times of {name}.",
+            f"The mean for a question. The key has the milliseconds of {name}.",
             _stages(summary),
         ),
     )
@@ -155,35 +157,32 @@ def _calibration(result: VariantSummary) -> Drawing | None:
 
 
 def _stages(summary: Summary) -> Drawing | None:
-    timed = [result for result in summary.results if any(result.stage_ms.values())]
+    timed = {
+        result.variant.name: result.stage_ms for result in summary.results if any(result.stage_ms.values())
+    }
     if not timed:
         return None
-    main = summary.of().stage_ms
-    longest = max(sum(result.stage_ms.values()) for result in timed)
-    stages = dict.fromkeys([*main, *(stage for result in timed for stage in result.stage_ms)])
-    # Stages too short to see would only use up the colours.
-    seen = [s for s in stages if any(r.stage_ms.get(s, 0) >= sum(r.stage_ms.values()) / 200 for r in timed)]
-    colours = dict(zip(seen, cycle(COLOURS)))
-    key_top, columns = ROW * len(timed) + 18, 5
-    drawing = Drawing(WIDE, key_top + 22 * math.ceil(len(colours) / columns) - 8, "Milliseconds by stage")
-    scale = (WIDE - LABELS - 70) / longest
-    for row, result in enumerate(timed):
+    totals = sum(map(Counter, timed.values()), Counter[str]())
+    named = [stage for stage in totals if stage in dict(totals.most_common(STAGES_NAMED))]
+    colours = dict(zip(named, COLOURS, strict=False)) | ({"other": GREY} if len(totals) > len(named) else {})
+
+    def spent(times: Mapping[str, float], stage: str) -> float:
+        rest = sum(time for name, time in times.items() if name not in named)
+        return times.get(stage, 0) if stage in named else rest
+
+    drawing = Drawing(WIDE, ROW * (len(timed) + 1), "Milliseconds by stage")
+    scale = (WIDE - LABELS - 80) / max(sum(times.values()) for times in timed.values())
+    for row, (variant, times) in enumerate(timed.items()):
         x, y = float(LABELS), ROW * row + 12
-        drawing.text(LABELS - 12, y, result.variant.name, anchor="end")
+        drawing.text(LABELS - 12, y, variant, anchor="end")
         for stage, colour in colours.items():
-            if spent := result.stage_ms.get(stage):
-                drawing.box(x, y - 9, spent * scale, 18, f"{stage}: {spent:,.0f} ms", fill=colour)
-                x += spent * scale
-        drawing.text(x + 7, y, f"{sum(result.stage_ms.values()):,.0f} ms")
-    for number, (stage, colour) in enumerate(colours.items()):
-        row, column = divmod(number, columns)
-        _key(
-            drawing,
-            LABELS + column * 150,
-            key_top + 22 * row,
-            colour,
-            f"{stage} {main.get(stage, 0):,.0f} ms",
-        )
+            time = spent(times, stage)
+            drawing.box(x, y - 9, time * scale, 18, f"{stage}: {time:,.0f} ms", fill=colour)
+            x += time * scale
+        drawing.text(x + 7, y, f"{sum(times.values()):,.0f} ms")
+    for column, (stage, colour) in enumerate(colours.items()):
+        label = f"{stage} {spent(summary.of().stage_ms, stage):,.0f}"
+        _key(drawing, LABELS + column * 120, ROW * len(timed) + 16, colour, label)
     return drawing
 
 

@@ -25,7 +25,7 @@ TITLES: dict[str, tuple[Group, str]] = {
     "overall_score": ("Outcome", "Overall score"),
     **{name: (metric.group, metric.title) for name, metric in METRICS.items()},
     "p50_ms": ("Pipeline", "Median latency"),
-    "p95_ms": ("Pipeline", "95th percentile latency"),
+    "p95_ms": ("Pipeline", "p95 latency"),
 }
 """Every figure of a summary, in the order in which it is shown."""
 

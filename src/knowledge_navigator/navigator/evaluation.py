@@ -4,8 +4,11 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
+from typing import Any
 
+from knowledge_navigator import demo
 from knowledge_navigator.domain.answer import ProfileName, Strategy
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.domain.corpus import Corpus
@@ -22,7 +25,9 @@ from knowledge_navigator.evaluation.results import Result
 from knowledge_navigator.evaluation.runner import Progress, run_evaluation, variants_of
 from knowledge_navigator.evaluation.runs import RunFolder, RunInProgressError, RunStore
 from knowledge_navigator.evaluation.summary import LibraryState, Setup, Summary
+from knowledge_navigator.navigator.documents import Documents
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.settings.answering import PROFILES
 
 RunName = str | Path | None
@@ -50,7 +55,7 @@ class Evaluation:
         profiles: Sequence[ProfileName] = (),
         k: int | None = None,
         split: Split | None = None,
-        output_dir: Path | None = None,
+        output_dir: Path | str | None = None,
         on_progress: Callable[[Progress], None] = lambda _: None,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Summary:
@@ -58,23 +63,21 @@ class Evaluation:
 
         `cancelled` is consulted before each question.
         """
-        settings, path = self._parts.settings, Path(dataset)
-        everything = load_dataset(path)
+        settings, path = self._parts.settings, Path(dataset).resolve()
+        everything = load_dataset(dataset)
         questions = [question for question in everything if split in (None, question.part())]
         if not questions:
-            raise UsageError(f"No question of {path} is in the {split} part; leave out the split.")
-        variants = variants_of(strategies or [settings.strategy], profiles or [settings.profile])
+            raise UsageError(f"No question of {dataset} is in the {split} part; leave out the split.")
+        strategies, profiles = strategies or [settings.strategy], profiles or [settings.profile]
+        for strategy, profile in product(strategies, profiles):  # or each question would fail on it
+            Request(query="options", strategy=strategy, profile=profile, k=k)
+        variants = variants_of(strategies, profiles)
         main = max(
             variants[::-1], key=lambda v: (v.strategy == settings.strategy, v.profile == settings.profile)
         )
-        corpus = self._corpus()
-        recorded = {
-            name: value
-            for name, value in settings.model_dump(mode="json").items()
-            if not name.endswith(PRIVATE_SETTINGS)
-        } | {"embedder": self._parts.library.embedder_name or settings.embedder}
+        corpus, recorded = self._corpus(), self._recorded_settings()
         setup = Setup(
-            dataset=str(path.resolve()),
+            dataset=str(path),
             dataset_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
             questions=len(questions),
             split=split,
@@ -92,20 +95,15 @@ class Evaluation:
             settings=recorded,
             version=version("knowledge-navigator"),
         )
-        warnings = warnings_about(questions, {passage.document.source for passage in corpus.all_passages()})
-        if waiting := corpus.size.chunks_without_vector:
-            warnings.append(f"{waiting:,} passages have no vector yet; `navigator ingest` finishes them.")
-        deadline = settings.deadline or max(
-            PROFILES[variant.profile].deadline_seconds for variant in variants
-        )
+        deadline = settings.deadline or max(PROFILES[profile].deadline_seconds for profile in profiles)
         summary = run_evaluation(
             self._ask,
             questions,
             setup,
             self._store,
             patience=deadline + GRACE_SECONDS,
-            warnings=warnings,
-            output_dir=output_dir,
+            warnings=self._warnings(path, questions, corpus),
+            output_dir=Path(output_dir) if output_dir else None,
             on_progress=on_progress,
             cancelled=cancelled,
         )
@@ -178,6 +176,22 @@ class Evaluation:
 
     def _find(self, run: RunName) -> RunFolder:
         return RunFolder(run) if isinstance(run, Path) else self._store.find(run)
+
+    def _recorded_settings(self) -> dict[str, Any]:
+        values = self._parts.settings.model_dump(mode="json")
+        values["embedder"] = self._parts.library.embedder_name or values["embedder"]
+        return {name: value for name, value in values.items() if not name.endswith(PRIVATE_SETTINGS)}
+
+    def _warnings(self, dataset: Path, questions: Sequence[Question], corpus: Corpus) -> list[str]:
+        documents = Documents(self._parts).browse().documents
+        warnings = warnings_about(questions, (details.document.source for details in documents))
+        if waiting := corpus.size.chunks_without_vector:
+            warnings.append(f"{waiting:,} passages have no vector yet; `navigator ingest` finishes them.")
+        if dataset == demo.QUESTIONS.resolve():
+            warnings.append(
+                "The shipped set is model-labelled: it shows the tool, and is no evidence of quality."
+            )
+        return warnings
 
     def _corpus(self) -> Corpus:
         corpus = self._parts.library.view(OWNER)

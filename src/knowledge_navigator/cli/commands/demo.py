@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from knowledge_navigator import demo
-from knowledge_navigator.cli.common import err, open_navigator, out
+from knowledge_navigator.cli.common import err, open_navigator, out, plain
+from knowledge_navigator.cli.stages import stage_bars
 
 if TYPE_CHECKING:
     from knowledge_navigator.navigator import Navigator
@@ -50,6 +51,8 @@ def show_demo() -> None:
 def open_demo() -> "Navigator":
     """The demo library, brought up to date with the shipped documents."""
     navigator = open_navigator(library=demo.LIBRARY)
-    err().print("Reading the demo's documents…", style="dim")
-    navigator.ingest(demo.DOCUMENTS)
+    with stage_bars() as progress:
+        report = navigator.documents.ingest(demo.DOCUMENTS, progress=progress)
+    for problem in report.problems:
+        err().print(plain(f"Warning: {problem.source}: {problem.explanation}"), style="yellow")
     return navigator

@@ -105,7 +105,7 @@ def run(
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:
-        views.print_summary(summary, folders[0], shipped=not dataset)
+        views.print_summary(summary, folders[0])
     if gate or required:
         checks = check_gate(summary, required)
         views.print_gate(checks, err() if as_json else out())
