@@ -1,0 +1,95 @@
+"""The particulars in which a claim must agree with its evidence: figures, names and negations."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knowledge_navigator.grounding.figures import Figure, figures_in, same_amount
+from knowledge_navigator.grounding.names import name_faults
+from knowledge_navigator.grounding.negations import negation_faults
+from knowledge_navigator.grounding.places import (
+    CLEARLY_BETTER,
+    SOMEWHAT_BETTER,
+    Fault,
+    Words,
+    lies_in,
+    likeness,
+)
+from knowledge_navigator.grounding.premises import Sentence
+from knowledge_navigator.grounding.sums import Sum, redo
+from knowledge_navigator.grounding.units import UNITS
+from knowledge_navigator.grounding.vocabulary import Vocabulary
+
+_AGE = re.compile(r"\bage[ds]?\b|\b[Aa]t \d\d?,")
+_YEARS = frozenset(range(1500, 2100))
+
+
+class Agreement(NamedTuple):
+    faults: list[Fault]
+    sums: list[Sum]
+
+
+def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: Vocabulary) -> Agreement:
+    ours, theirs = Words(claim), Words(evidence)
+    stated = figures_in(evidence)
+    near = [figure for figure in stated if lies_in(figure.start, chosen)]
+    faults, sums = [], []
+    # A wrong month makes its day wrong too, and is the fault to name.
+    for figure in sorted(figures_in(claim), key=lambda figure: figure.month is not None):
+        if fault := _figure_fault(figure, ours, stated, near, theirs):
+            if redone := redo(figure, claim, near):
+                sums.append(redone)
+            else:
+                faults.append(fault)
+    faults += name_faults(ours, theirs, chosen, vocabulary)
+    faults += negation_faults(claim, "\n".join(sentence.text for sentence in chosen))
+    return Agreement(faults, sums)
+
+
+def _figure_fault(
+    figure: Figure, claim: Words, stated: Sequence[Figure], near: Sequence[Figure], evidence: Words
+) -> Fault | None:
+    def fit(other: Figure) -> float:
+        return likeness(claim, (figure.start, figure.end), evidence, (other.start, other.end))
+
+    written = claim.text[figure.start : figure.end]
+    equal = [other for other in stated if same_amount(figure, other)]
+    if figure.unit and not _names_unit(evidence.text, figure.unit, stated):
+        equal = [other for other in equal if other.unit]
+    best = max(map(fit, equal), default=0)
+    rivals = [other for other in near if not same_amount(figure, other) and _same_sort(figure, other)]
+    rival = max(rivals, key=fit, default=None)
+    lead = fit(rival) - best if rival else 0
+    is_lacking = not equal and not figure.is_idiom
+    is_dated = figure.month and any(other.month for other in equal)
+    if rival and lead > SOMEWHAT_BETTER + figure.is_idiom and not is_dated:
+        instead = evidence.text[rival.start : rival.end]
+        reason, is_certain = f"The evidence says “{instead}”, not “{written}”.", lead > CLEARLY_BETTER + best
+        return Fault(reason, is_lacking or is_certain, claim.replaced(figure.start, figure.end, instead))
+    if is_lacking:
+        return Fault(f"The evidence does not give “{written}”.")
+    if not figure.is_idiom and not any(_same_role(figure, other, fit(other), claim) for other in equal):
+        is_bare = any(other in near and not (figure.month or other.month or other.unit) for other in equal)
+        return Fault(f"The evidence gives “{written}” for something else.", is_certain=not is_bare)
+    return None
+
+
+def _same_sort(figure: Figure, other: Figure) -> bool:
+    """Whether one could be mistaken for the other, as a year and a time of day could not."""
+    both_years = figure.value in _YEARS and other.value in _YEARS
+    return type(figure.value) is type(other.value) and (both_years or figure.value not in _YEARS)
+
+
+def _same_role(figure: Figure, other: Figure, fit: float, claim: Words) -> bool:
+    """A bare 11 is not borne out by "11 December" or "11 km", nor by an 11 among other words elsewhere."""
+    is_age = other.unit == "year" and _AGE.search(claim.text)
+    if bool(other.month) != bool(figure.month) or (other.unit and not figure.unit and not is_age):
+        return fit > CLEARLY_BETTER
+    is_telling = figure.unit or figure.month or isinstance(figure.value, str) or figure.value in _YEARS
+    return bool(is_telling or fit or is_age)
+
+
+def _names_unit(evidence: str, unit: str, stated: Sequence[Figure]) -> bool:
+    """A bare number takes its unit from a heading or a neighbour."""
+    spelt = (UNITS.get(word) for word in re.findall(r"[^\W\d_]+|\W", evidence.lower()))
+    return any(figure.unit == unit for figure in stated) or unit in spelt

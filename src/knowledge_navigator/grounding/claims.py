@@ -1,0 +1,119 @@
+"""Whether some evidence supports a claim. No LLM takes part.
+
+Figures, names and negations must agree outright. What is left is weighed by a logistic regression over the
+claim's words and the entailment model's verdicts, which `scripts/fit_claim_check.py` fits.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from math import exp
+from typing import TYPE_CHECKING
+
+from knowledge_navigator.grounding.agreement import compare
+from knowledge_navigator.grounding.places import Fault
+from knowledge_navigator.grounding.premises import Sentence, covering, premise_of, split_evidence
+from knowledge_navigator.grounding.signals import Reading, Signals, log_odds, read_signals
+from knowledge_navigator.grounding.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from knowledge_navigator.models.encoders.roles import Entailment
+
+MAX_CLAIM_CHARACTERS = 2_000
+SUPPORTED_FROM = 0.55
+"""Above a half, since a false claim shown costs more than a true one left out."""
+WEIGHTS_FILE = "claim_weights.json"
+
+_MAX_DOUBTS = 4
+# Log odds.
+_CLEAR_ENTAILMENT = 1.0
+_CLEAR_PREFERENCE = 0.5
+_CLEAR_CONTRADICTION = 3.0
+
+_SOURCE = r"(?:passage|source|document)s? \d{1,2}(?:(?:,| and|, and| &) (?:passage )?\d{1,2})*\b"
+_NOT_STATED = re.compile(
+    rf"""^\s*(?:[-*+•]|(?:step\ )?\d{{1,2}}[.):])\s+  # a list item's mark
+    |(?<=:)\ 1\.$  # that of the next one, where a list was split into sentences
+    |\ ?\[\d{{1,3}}(?:,\ ?\d{{1,3}})*\] | \*\* | `
+    |(?-x: ?\({_SOURCE}\)|\b(?:according to|based on|as (?:stated|mentioned) in) {_SOURCE},? ?)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimCheck:
+    supported: bool
+    score: float
+    """The chance that the evidence supports the claim; 0 where a particular disagrees."""
+    reason: str
+    ranges: tuple[tuple[int, int], ...] = ()
+    """The sentences of the evidence that support the claim, or that come closest, the best first."""
+    signals: Signals | None = None
+    """None where a rule decided."""
+
+
+def check_claim(claim: str, evidence: str, entailment: "Entailment") -> ClaimCheck:
+    if len(claim) > MAX_CLAIM_CHARACTERS:
+        return ClaimCheck(
+            False, 0.0, f"A claim may have {MAX_CLAIM_CHARACTERS:,} characters; split this one."
+        )
+    claim = statement_of(claim)
+    sentences = split_evidence(evidence)
+    chosen = covering(claim, sentences)
+    if not chosen:
+        return ClaimCheck(False, 0.0, "The evidence has no word of the claim.")
+    ranges = tuple((sentence.start, sentence.end) for sentence in chosen)
+    if _is_verbatim(claim, chosen[0]):
+        return ClaimCheck(True, 1.0, "The evidence says so in the same words.", ranges)
+    faults, sums = compare(claim, evidence, chosen, Vocabulary(entailment.encoder.tokenizer))
+    if certain := next((fault for fault in faults if fault.is_certain), None):
+        return ClaimCheck(False, 0.0, certain.reason, ranges)
+    reading = read_signals(claim, sentences, chosen, sums, entailment)
+    for doubt in faults[:_MAX_DOUBTS]:
+        if _is_upheld(doubt, premise_of(chosen), reading.signals, entailment):
+            return ClaimCheck(False, 0.0, doubt.reason, ranges)
+    if reading.signals.clause_contradiction > _CLEAR_CONTRADICTION:
+        return ClaimCheck(False, 0.0, "The evidence says otherwise.", ranges)
+    score = _chance(reading.signals)
+    if score < SUPPORTED_FROM:
+        return ClaimCheck(False, score, _shortfall(reading), ranges, reading.signals)
+    workings = "".join(f" The figure is calculated: {each.working}." for each in sums)
+    return ClaimCheck(True, score, f"The evidence supports it.{workings}", ranges, reading.signals)
+
+
+def statement_of(claim: str) -> str:
+    """Without list marks, emphasis and references to sources, whose numbers claim nothing."""
+    return " ".join(_NOT_STATED.sub("", claim).split())
+
+
+def _is_verbatim(claim: str, sentence: Sentence) -> bool:
+    ours, theirs = (text.casefold().rstrip(" .!。") for text in (claim, statement_of(sentence.text)))
+    return ours == theirs
+
+
+def _is_upheld(doubt: Fault, premise: str, signals: Signals, entailment: "Entailment") -> bool:
+    """The model is better at choosing between two wordings than at judging one, so it is given both."""
+    if doubt.corrected is None:
+        return signals.entailment < _CLEAR_ENTAILMENT
+    [corrected] = entailment.infer([(premise, doubt.corrected)])
+    return log_odds(corrected.entailment) > max(signals.entailment + _CLEAR_PREFERENCE, 0)
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return dict(json.loads(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
+
+
+def _chance(signals: Signals) -> float:
+    weights = _weights()
+    return 1 / (1 + exp(-weights["bias"] - sum(weights[name] * x for name, x in signals._asdict().items())))
+
+
+def _shortfall(reading: Reading) -> str:
+    if reading.signals.clause_contradiction > 0:
+        return "The evidence seems to say otherwise."
+    if reading.missing:
+        return f"The evidence says nothing of {', '.join(f'“{word}”' for word in reading.missing[:3])}."
+    return "The evidence has the claim's words, but does not say this."

@@ -1,0 +1,110 @@
+"""What a claim's words and the entailment model say of its support."""
+
+import re
+from collections.abc import Sequence
+from math import log
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple
+
+from knowledge_navigator.domain.terms import terms_of, words_of
+from knowledge_navigator.grounding.premises import Sentence, covering, premise_of
+from knowledge_navigator.grounding.sums import Sum
+from knowledge_navigator.grounding.vocabulary import LINKING_WORDS, Vocabulary
+
+if TYPE_CHECKING:
+    from knowledge_navigator.models.encoders.roles import Entailment
+
+MAX_CLAUSES = 8
+
+_JOINT = re.compile(
+    r"[;:] |, (?=(?:and|but|while|whereas|which|as|because|so|with|including|such as|then|[a-z]+ing) )"
+    r"| (?=(?:but|while|whereas|because|due to) )"
+)
+_CONJUNCTION = re.compile(r"^(?:and|but|while|whereas|as|because|so|then|with) ")
+_ROOT = 5
+"""Letters that two terms must share, so that "analysis" meets "analyst"."""
+
+
+class Signals(NamedTuple):
+    """The inputs of the fitted model. Entailment and contradiction are log odds."""
+
+    entailment: float
+    """Of the whole claim, by the best sentence or the best three."""
+    sentence_entailment: float
+    """Of the whole claim, by the best sentence alone."""
+    clause_entailment: float
+    """Of its weakest clause: the model passes a long claim of which only a part is supported."""
+    clause_contradiction: float
+    coverage: float
+    """The share of its words that the evidence holds, rare ones counting most."""
+    clause_coverage: float
+    rarity: float
+    """Of its words, on average: common ones meet by chance."""
+    length: float
+    """The logarithm of their number."""
+
+
+class Reading(NamedTuple):
+    signals: Signals
+    missing: list[str]
+    """The claim's words that the evidence lacks, rarest first."""
+
+
+def read_signals(
+    claim: str,
+    sentences: Sequence[Sentence],
+    chosen: Sequence[Sentence],
+    sums: Sequence[Sum],
+    entailment: "Entailment",
+) -> Reading:
+    worked = [each.statement for each in sums]
+    roots = {term[:_ROOT] for sentence in sentences for term in sentence.terms}
+    roots.update(term[:_ROOT] for statement in worked for term in terms_of(statement))
+    clauses = _clauses(claim)
+    pairs = [(chosen[:1], claim), (chosen, claim)]
+    if len(clauses) > 1:
+        pairs += [(covering(clause, sentences)[:2] or chosen[:1], clause) for clause in clauses]
+    texts = [(" ".join([premise_of(premise), *worked]), hypothesis) for premise, hypothesis in pairs]
+    distinct = list(dict.fromkeys(texts))
+    inferred = dict(zip(distinct, entailment.infer(distinct), strict=True))
+    single, joined, *parts = (inferred[pair] for pair in texts)
+    whole = max(single, joined)
+
+    vocabulary = Vocabulary(entailment.encoder.tokenizer)
+    words = _content_words(claim)
+    weights = {word: vocabulary.rarity(word) + 0.01 for word in words}
+    missing = [word for word, term in words.items() if term[:_ROOT] not in roots]
+    clause_terms = (_content_words(clause).values() for clause in clauses)
+    signals = Signals(
+        entailment=log_odds(whole.entailment),
+        sentence_entailment=log_odds(single.entailment),
+        clause_entailment=min(log_odds(part.entailment) for part in parts or [whole]),
+        clause_contradiction=max(log_odds(part.contradiction) for part in parts or [whole]),
+        coverage=1 - sum(weights[word] for word in missing) / sum(weights.values()),
+        clause_coverage=min(fmean(term[:_ROOT] in roots for term in terms) for terms in clause_terms),
+        rarity=fmean(weights.values()),
+        length=log(len(words)),
+    )
+    return Reading(signals, sorted(missing, key=lambda word: -weights[word]))
+
+
+def _content_words(text: str) -> dict[str, str]:
+    """Each word with its term. Linking words count only in a text that has no others."""
+    terms = {word: terms_of(word) for word in words_of(text)}
+    words = {word: term for word, found in terms.items() for term in (found if len(found) == 1 else [])}
+    words |= {term: term for found in terms.values() if len(found) > 1 for term in found}
+    return {word: term for word, term in words.items() if word not in LINKING_WORDS} or words
+
+
+def _clauses(claim: str) -> list[str]:
+    clauses: list[str] = []
+    for part in _JOINT.split(claim, maxsplit=MAX_CLAUSES - 1):
+        if clauses and (len(terms_of(part)) < 2 or len(terms_of(clauses[-1])) < 3):
+            clauses[-1] += f", {part}"
+        else:
+            clauses.append(part)
+    return [_CONJUNCTION.sub("", clause) for clause in clauses]
+
+
+def log_odds(probability: float) -> float:
+    return log(max(probability, 1e-4) / max(1 - probability, 1e-4))

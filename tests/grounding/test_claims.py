@@ -1,0 +1,119 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from knowledge_navigator.grounding.claims import MAX_CLAIM_CHARACTERS, check_claim
+
+POLICY = """Travel policy
+The hotel allowance is $180 per night in Lisbon and $240 per night in Oslo.
+Claims must reach Marta Keller within 30 days of the trip. The policy took effect on 4 March 2024.
+Contractors are not eligible for the travel card. Employees may book business class on flights over 8 hours.
+The flight costs $300. The train costs $45. Bookings rose from 200 in spring to 250 in autumn."""
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "In Lisbon the hotel allowance is $180 per night.",
+        "Claims have to reach Marta Keller within thirty days.",
+        "The policy took effect on March 4, 2024.",
+        "Contractors aren't eligible for the travel card.",
+        "2. Employees can book **business class** on flights over 8 hours [3].",
+        "According to passage 2, the train costs 45 dollars.",
+    ],
+)
+def test_a_faithful_rewording_is_supported(claim, entailment):
+    check = check_claim(claim, POLICY, entailment)
+    assert check.supported, check.reason
+    assert check.score > 0.55
+
+
+@pytest.mark.parametrize(
+    ("claim", "named"),
+    [
+        ("The hotel allowance is $190 per night in Lisbon.", "$190"),
+        ("The hotel allowance is $240 per night in Lisbon.", "$240"),
+        ("The hotel allowance is €180 per night in Lisbon.", "€180"),
+        ("Claims must reach Marta Keller within 30 weeks of the trip.", "30 weeks"),
+        ("The policy took effect on 4 April 2024.", "April"),
+        ("Claims must reach Marta Olsen within 30 days of the trip.", "Olsen"),
+        ("The hotel allowance is $180 per night in Madrid.", "Madrid"),
+        ("Contractors are eligible for the travel card.", "denies"),
+        ("Employees may not book business class on flights over 8 hours.", "denies"),
+    ],
+)
+def test_one_changed_particular_stops_a_claim_and_is_named(claim, named, entailment):
+    check = check_claim(claim, POLICY, entailment)
+    assert not check.supported
+    assert named in check.reason
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Employees may book business class on flights under 8 hours.",
+        "Bookings fell from 200 in spring to 250 in autumn.",
+        "Employees may book business class, and the company pays for their lounge access and meals.",
+        "The travel card earns loyalty points.",
+        "Penguins huddle for warmth.",
+        "",
+    ],
+)
+def test_what_the_evidence_does_not_say_is_stopped(claim, entailment):
+    assert not check_claim(claim, POLICY, entailment).supported
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "working"),
+    [
+        ("Together the flight and the train cost $345.", "$355", "300 + 45"),
+        ("The flight costs $255 more than the train.", "$265", "300 − 45"),
+        ("Bookings rose by 25% from spring to autumn.", "20%", "from 200 to 250"),
+    ],
+)
+def test_a_calculated_figure_passes_only_if_the_sum_can_be_redone(right, wrong, working, entailment):
+    check = check_claim(right, POLICY, entailment)
+    assert check.supported, check.reason
+    assert working in check.reason
+    figure = next(word.rstrip(".") for word in right.split() if word[0] == "$" or "%" in word)
+    assert not check_claim(right.replace(figure, wrong), POLICY, entailment).supported
+
+
+def test_a_figure_that_happens_to_be_a_sum_is_not_taken_for_one(entailment):
+    assert not check_claim("The flight and the train cost $255.", POLICY, entailment).supported
+
+
+def test_the_ranges_are_the_supporting_sentences(entailment):
+    check = check_claim("The train costs 45 dollars.", POLICY, entailment)
+    assert [POLICY[start:end] for start, end in check.ranges] == ["The train costs $45."]
+
+
+def test_a_sentence_in_the_same_words_passes_in_any_language(entailment):
+    assert check_claim("年假为二十五天。", "公司位于上海。年假为二十五天。", entailment).score == 1
+
+
+def test_a_fragment_of_a_denied_sentence_is_not_taken_for_a_quotation(entailment):
+    assert not check_claim(
+        "The valve is safe to open.", "It is false that the valve is safe to open.", entailment
+    ).supported
+
+
+def test_a_claim_beyond_the_limit_is_stopped_with_the_remedy(entailment):
+    check = check_claim("word " * MAX_CLAIM_CHARACTERS, "word", entailment)
+    assert not check.supported
+    assert "split" in check.reason
+
+
+@settings(max_examples=30)
+@given(
+    *[
+        st.lists(
+            st.sampled_from([*POLICY.split()[:30], "not", ":", ";", "\n", "U.S.", "0", "年假"]), max_size=12
+        )
+    ]
+    * 2
+)
+def test_any_text_gets_a_verdict_with_ranges_in_its_evidence(entailment, claim, evidence):
+    check = check_claim(" ".join(claim), " ".join(evidence), entailment)
+    assert 0 <= check.score <= 1
+    assert all(0 <= start < end <= len(" ".join(evidence)) for start, end in check.ranges)
