@@ -6,6 +6,7 @@ from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind
 from knowledge_navigator.readers.html_tables import is_layout, table_blocks
+from knowledge_navigator.readers.office.numerals import numeral
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = frozenset(
@@ -26,7 +27,6 @@ _SUPERSCRIPT = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻�
 _ENDS_CLAUSE = tuple(".!?:;,。！？：；，")
 _LONGEST_HEADING = 120
 _LONGEST_TERM = 80
-_ROMAN = ((100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 
 
 def blocks_of(element: Element) -> list[Block]:
@@ -197,7 +197,7 @@ class _Walk:
         for child in element:
             if child.tag == "li" and not is_hidden(child):
                 number = _integer(child.get("value"), number)
-                self._item(child, _ordinal(number, element.get("type", "1")) if numbered else "-")
+                self._item(child, f"{numeral(number, element.get('type', '1'))}." if numbered else "-")
                 number += step
             else:
                 self.visit(child)
@@ -288,15 +288,3 @@ def _is_footnote_mark(element: Element) -> bool:
 
 def _integer(value: str | None, default: int) -> int:
     return int(value) if value and re.fullmatch(r"-?[0-9]{1,9}", value) else default
-
-
-def _ordinal(number: int, style: str) -> str:
-    label = str(number)
-    if style in ("a", "A") and 1 <= number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif style in ("i", "I") and 1 <= number < 400:
-        label = ""
-        for value, letters in _ROMAN:
-            count, number = divmod(number, value)
-            label += letters * count
-    return f"{label.upper() if style.isupper() else label}."

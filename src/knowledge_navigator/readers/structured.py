@@ -1,6 +1,7 @@
 """JSON and YAML: each value beside the keys that lead to it, and lists of like records as tables."""
 
 import json
+import re
 from collections.abc import Iterator
 
 import yaml
@@ -14,6 +15,10 @@ from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.text import text_blocks
 from knowledge_navigator.settings.reading import ReadLimits
 
+_NOT_JSON = re.compile(
+    r'("(?:[^"\\]|\\.)*+")|//(.*)|/\*((?s:.*?))(?:\*/|\Z)|^```.*|,(?=(?:\s|//.*+)*+[\]}])', re.MULTILINE
+)
+"""A string, which stays; or a comment, a Markdown fence or a trailing comma."""
 _LONGEST_CELL = 200
 _MOST_COLUMNS = 40
 _MOST_ALIAS_GROWTH = 100
@@ -24,9 +29,9 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     if not text.strip():
         return Reading([])
     try:
-        values = [load_json(text)] if name.lower().endswith(".json") else _load_yaml(text, limits)
+        values = _load_lax_json(text) if name.lower().endswith(".json") else _load_yaml(text, limits)
     except (json.JSONDecodeError, yaml.YAMLError) as error:
-        # Comments in JSON and templates in YAML are common, and their text is worth having.
+        # YAML is often a template, and its text is still worth having.
         problem = " ".join(str(error).split())[:200]
         return Reading(code_blocks(text), warnings=[f"It does not parse, so it was read as text: {problem}"])
     blocks = [block for value in values for block in value_blocks(value, limits)]
@@ -37,6 +42,15 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
 def load_json(text: str) -> object:
     """Numbers stay as they are written: 1.10 is not 1.1."""
     return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+def _load_lax_json(text: str) -> list[object]:
+    """The value and then its comments, as settings files have them."""
+    try:
+        return [load_json(text)]
+    except json.JSONDecodeError:
+        value = load_json(_NOT_JSON.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text))
+        return [value, *(found[2] or found[3] for found in _NOT_JSON.finditer(text) if found[2] or found[3])]
 
 
 def _load_yaml(text: str, limits: ReadLimits) -> list[object]:
@@ -93,7 +107,7 @@ def _blocks(value: object, path: tuple[str, ...]) -> Iterator[Block]:
         yield from rows
         for child in () if rows else value:
             yield from _blocks(child, (*path, *_name_of(child)))
-    elif isinstance(value, str) and "\n" in value.strip():
+    elif isinstance(value, str) and "\n" in value.strip() and len(value) > _LONGEST_CELL:
         if label:
             yield Block(BlockKind.PARAGRAPH, f"{label}:")
         yield from text_blocks(value)
