@@ -131,6 +131,8 @@ class Sync:
         now = self._state(entry, before.digest, before.problems)
         # With the same bytes, such an entry would give the same documents again.
         is_reusable = before.digest is not None and (before.url, before.recipe) == (now.url, now.recipe)
+        if before.problems and entry.location == self._part:  # naming a file that failed tries it again
+            is_reusable = False
         if is_reusable and entry.fingerprint and entry.fingerprint == before.fingerprint:
             self._record(now)
             return None

@@ -94,14 +94,19 @@ class _Batch:
             contents.c.tenant == principal.tenant, contents.c.key.in_({draft.key for draft in drafts})
         )
         self._contents = {key: tuple(rest) for key, *rest in self._connection.execute(shared)}
-        self._first_copies = self._visible_copies([content_id for content_id, *_ in self._contents.values()])
+        self._first_copies = self._visible_copies(drafts)
 
-    def _visible_copies(self, content_ids: list[int]) -> dict[int, str]:
-        """A copy that the principal may not read is never named, nor even hinted at."""
+    def _visible_copies(self, drafts: Sequence[Draft]) -> dict[int, str]:
+        """For each content, a document that will still have it and that the principal may read."""
+        new_keys = {draft.source: draft.key for draft in drafts}
+        keys = {content_id: key for key, (content_id, *_) in self._contents.items()}
         query = select(documents.c.content_id, documents.c.source, entries.c.restrictions).join(entries)
-        query = query.where(documents.c.content_id.in_(content_ids)).order_by(documents.c.id.desc())
-        rows = self._connection.execute(query)
-        return {row.content_id: row.source for row in rows if admitted(self._principal, row.restrictions)}
+        query = query.where(documents.c.content_id.in_(keys)).order_by(documents.c.id.desc())
+        return {
+            content_id: source
+            for content_id, source, restrictions in self._connection.execute(query)
+            if admitted(self._principal, restrictions) and new_keys.get(source) in (None, keys[content_id])
+        }
 
     def add(self, revision: Revision) -> Result:
         if any(draft.content is None and draft.key not in self._contents for draft in revision.drafts):

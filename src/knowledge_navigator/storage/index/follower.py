@@ -19,7 +19,8 @@ from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.catalog import Catalog, disk_fault, explained
 from knowledge_navigator.storage.embeddings import new_chunk_vectors
 from knowledge_navigator.storage.index import vectors
-from knowledge_navigator.storage.index.keywords import Indexable, IndexFault, Keywords
+from knowledge_navigator.storage.index.checksums import checksums_of
+from knowledge_navigator.storage.index.keywords import Indexable, IndexFault, Keywords, segment_files
 from knowledge_navigator.storage.log import Change, ChangeKind, changes_after, read_head, stamp_at
 from knowledge_navigator.storage.rows import chunk_of
 from knowledge_navigator.storage.tables.documents import chunks, contents
@@ -42,6 +43,7 @@ class State:
     model: str | None
     keywords: str
     segments: list[str]
+    checksums: dict[str, int]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,8 +96,7 @@ class Index:
                 ranges = connection.execute(select(contents.c.first_chunk_id, contents.c.chunk_count)).all()
                 live = mask_of(np.array(ranges, np.int64).reshape(-1, 2))
             segments = vectors.without_dead_rows(self._folder, current.segments, live)
-            names = [segment.name for segment in segments]
-            self._commit(replace(current.state, scrubbed=through, segments=names), segments)
+            self._commit(replace(current.state, scrubbed=through), segments)
 
     def close(self) -> None:
         self._snapshot = None
@@ -126,6 +127,9 @@ class Index:
             with self._catalog.reading() as connection:
                 stamp = stamp_at(connection, state.position)
             if state.versions != [FORMAT_VERSION, ANALYZER_VERSION] or state.stamp != stamp:
+                return None
+            found = checksums_of(self._folder, state.checksums, earlier.state.checksums if earlier else {})
+            if found.items() - state.checksums.items():
                 return None
             opened = {segment.name: segment for segment in earlier.segments} if earlier else {}
             segments = [
@@ -177,7 +181,6 @@ class Index:
                 position=head.generation,
                 stamp=stamp_at(connection, head.generation),
                 model=head.embedder,
-                segments=[segment.name for segment in segments],
             )
         return self._commit(state, segments)
 
@@ -185,10 +188,14 @@ class Index:
         """Beside the old files, which other processes may still be reading."""
         self._folder.mkdir(exist_ok=True)
         name = f"keywords-{secrets.token_hex(8)}"
-        state = State([FORMAT_VERSION, ANALYZER_VERSION], 0, None, 0, None, name, [])
+        state = State([FORMAT_VERSION, ANALYZER_VERSION], 0, None, 0, None, name, [], {})
         return Snapshot(state, Keywords.create(self._folder / name), [])
 
     def _commit(self, state: State, segments: Sequence[vectors.Segment]) -> Snapshot:
+        names = [segment.name for segment in segments]
+        files = [f"{state.keywords}/{name}" for name in segment_files(self._folder / state.keywords)]
+        checksums = checksums_of(self._folder, files + names, state.checksums)
+        state = replace(state, segments=names, checksums=checksums)
         unfinished = self._folder / f"{STATE_FILE}.partial"
         with unfinished.open("w", encoding="utf-8") as file:
             json.dump(asdict(state), file)

@@ -46,6 +46,13 @@ def _faults() -> Iterator[None]:
         raise
 
 
+def segment_files(folder: Path) -> list[str]:
+    """The files that tantivy never changes once it has written them."""
+    return [
+        path.name for path in folder.iterdir() if path.name != "meta.json" and not path.name.startswith(".")
+    ]
+
+
 def content_filter(content_ids: Sequence[int], *, keep: bool) -> Filter:
     """Keeps only, or leaves out, the chunks of these contents. It adds nothing to a score."""
     query = Query.const_score_query(Query.term_set_query(_SCHEMA, "content", content_ids), 0.0)

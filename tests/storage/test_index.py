@@ -1,0 +1,131 @@
+"""The embedded index: it follows the log, recovers from damage, and forgets what was removed."""
+
+import shutil
+from contextlib import closing
+
+import pytest
+from filelock import FileLock
+
+from knowledge_navigator.domain.principal import OWNER
+from knowledge_navigator.storage.index import follower, vectors
+from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.quotations import save_quotation
+from tests.storage.conftest import Store, sources_of, vector_for
+
+SECRET = "zqxjkvbwp"
+
+
+def files_holding(folder, data):
+    return [path.name for path in folder.rglob("*") if path.is_file() and data in path.read_bytes()]
+
+
+def answers_in_full(folder, source, text):
+    with closing(Library.open(folder)) as library:
+        view = library.view(OWNER)
+        nearest = sources_of(view, view.search_vectors(vector_for(text), 1))
+        return Store(library).sources(text) == nearest == [source]
+
+
+def flip_middle(path):
+    data = path.read_bytes()
+    start, stop = len(data) // 4, len(data) // 2
+    path.write_bytes(data[:start] + bytes(byte ^ 0xFF for byte in data[start:stop]) + data[stop:])
+
+
+DAMAGES = {
+    "deleted": lambda path: path.unlink(),
+    "truncated": lambda path: path.write_bytes(path.read_bytes()[:9]),
+    "flipped": flip_middle,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("files", ["state.json", "vectors-*", "*/meta.json", "*/*.term", "*/*.idx"])
+def test_a_damaged_index_is_rebuilt(store, library, folder, files, damage):
+    store.add("a", "otter", "heron")
+    store.embed()
+    library.close()
+    [path] = (folder / "index").glob(files)
+    [old] = (folder / "index").glob("keywords-*")
+    DAMAGES[damage](path)
+    assert answers_in_full(folder, "a", "otter")
+    assert not old.exists()
+
+
+def test_a_sound_index_is_kept_until_the_analyzer_changes(store, library, folder, monkeypatch):
+    store.add("a", "otter")
+    store.embed()
+    library.close()
+    [old] = (folder / "index").glob("keywords-*")
+    assert answers_in_full(folder, "a", "otter")
+    assert old.exists()
+    monkeypatch.setattr(follower, "ANALYZER_VERSION", -1)
+    assert answers_in_full(folder, "a", "otter")
+    assert not old.exists()
+
+
+def test_an_index_of_another_history_is_not_trusted(store, library, folder, tmp_path):
+    store.add("a", "otter")
+    store.embed()
+    library.close()
+    with closing(Library.open(tmp_path / "other")) as other:
+        Store(other).add("b", "heron")
+        Store(other).embed()
+    shutil.copy(tmp_path / "other" / "catalog.sqlite", folder)
+    assert answers_in_full(folder, "b", "heron")
+
+
+def test_replaying_after_a_crash_doubles_nothing(store, library, folder):
+    store.add("a", "otter")
+    state = (folder / "index" / "state.json").read_bytes()
+    store.add("b", "heron")
+    (folder / "index" / "state.json").write_bytes(state)
+    assert store.sources("heron") == ["b"]
+    assert library.view(OWNER).chunk_frequencies(["heron"]) == {"heron": 1}
+
+
+def test_a_reader_does_not_wait_for_the_lock_and_catches_up_once_it_is_free(
+    store, library, folder, monkeypatch
+):
+    store.add("gone", *["otter otter"] * 30)
+    store.add("kept", "an otter among other words")
+    monkeypatch.setattr(library.index, "catch_up", lambda: None)
+    store.add("gone", "heron")
+    with closing(Library.open(folder)) as reader:
+        with FileLock(folder / "index.lock"):
+            assert Store(reader).sources("otter", limit=1) == ["kept"]
+            assert reader.view(OWNER).chunk_frequencies(["otter"]) == {"otter": 1}
+            assert Store(reader).sources("heron") == []
+        assert Store(reader).sources("heron") == ["gone"]
+
+
+def test_segments_merge_but_a_small_addition_rewrites_no_large_one(store, folder):
+    store.add("large", *map(str, range(500)))
+    store.embed()
+    [large] = (folder / "index").glob("vectors-*")
+    store.add("small", *(f"more {number}" for number in range(32)))
+    for _ in range(32):
+        store.embed(limit=1)
+    assert large.exists()
+    assert len(list((folder / "index").glob("vectors-*"))) <= 5
+
+
+def test_removal_leaves_no_trace_in_any_file(store, library, folder):
+    document = store.add(f"{SECRET}.txt", SECRET, "otter")
+    store.add("other", "heron", "otter")
+    store.embed()
+    library.index.rebuild()  # so that both documents lie in one segment
+    generation = library.generation
+    with library.catalog.writing() as connection:
+        save_quotation(connection, OWNER, {"answer": SECRET}, [document], generation=generation)
+    exact = vector_for(SECRET)
+    traces = [SECRET.encode(), exact.tobytes(), vectors.quantise(exact[None])[1].tobytes()]
+    assert all(files_holding(folder, trace) for trace in traces)
+    assert library.index.catch_up().keywords._searcher.doc_freq("terms", SECRET) == 1
+
+    store.remove(f"{SECRET}.txt")
+
+    assert [files_holding(folder, trace) for trace in traces] == [[], [], []]
+    assert library.index.catch_up().keywords._searcher.doc_freq("terms", SECRET) == 0
+    assert len(list((folder / "index").glob("*/*.term"))) == 1
+    assert answers_in_full(folder, "other", "otter")
