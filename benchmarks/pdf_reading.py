@@ -55,7 +55,19 @@ def report(name: str, pages: float, ours: float, theirs: float) -> None:
 
 def manual(pages: int) -> bytes:
     chance, buffer = random.Random(0), BytesIO()
-    words = ["valve", "pressure", "check", "the", "of", "pump", "before", "each", "service", "interval", "seal"]
+    words = [
+        "valve",
+        "pressure",
+        "check",
+        "the",
+        "of",
+        "pump",
+        "before",
+        "each",
+        "service",
+        "interval",
+        "seal",
+    ]
     canvas = Canvas(buffer)
     for number in range(1, pages + 1):
         canvas.drawString(72, 810, "Service manual")
@@ -82,7 +94,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("folder", type=Path, nargs="?")
-    what.add_argument("--manual", type=int, metavar="PAGES", help="read a generated manual, and a tenth of it")
+    what.add_argument(
+        "--manual", type=int, metavar="PAGES", help="read a generated manual, and a tenth of it"
+    )
     parser.add_argument("--ocr", action="store_true", help="also read scanned pages, which pypdf skips")
     arguments = parser.parse_args()
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)

@@ -41,7 +41,9 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
                     "Scale it down, or raise NAVIGATOR_MAX_MEGAPIXELS.",
                 )
     except _DAMAGE as error:
-        raise ReadError("corrupt", "The file is damaged or is not a picture. Save or scan it again.") from error
+        raise ReadError(
+            "corrupt", "The file is damaged or is not a picture. Save or scan it again."
+        ) from error
     if not ocr.available():
         raise ReadError("needs_ocr", f"The file is a picture. {ocr.REMEDY}")
     return assemble(_pages(image, count), {})
@@ -66,7 +68,7 @@ def _as_shown(image: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):  # 16-bit grey would be clipped to white
         picture = picture.convert("F")
         brightest = max(picture.getextrema()[1], 1)  # type: ignore[type-var]
-        picture = picture.point(lambda value: value * (255 / brightest))  # type: ignore[operator]
+        picture = picture.point(lambda value: value * (255 / brightest))
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     picture = picture.convert("L" if picture.mode in ("1", "L", "F") else "RGB")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 REMEDY = 'To read it by OCR, run `pip install ".[ocr]"` in the Knowledge Navigator checkout and ingest again.'
 LONG_SIDE = 2_000
 """The pixels along a page that are worth recognising: about 180 dpi on A4."""
+MAX_ASPECT = 4
 MIN_CONFIDENCE = 0.7
 """A line below it is left out."""
 SURE = 0.88
@@ -41,7 +42,7 @@ def available() -> bool:
 
 def recognise(picture: "Image.Image") -> Recognition:
     """The lines of an RGB picture, whichever way up it is."""
-    if picture.getextrema() == tuple((value, value) for value in picture.getpixel((0, 0))):  # type: ignore[union-attr]
+    if picture.getcolors(1):  # a blank page
         return Recognition([], legible=True)
     lines = _lines(picture, quarter_turns=0)
     tall = sum(_is_tall(line, picture.size) for line in lines) > len(lines) / 2
@@ -56,8 +57,11 @@ def recognise(picture: "Image.Image") -> Recognition:
 
 def _lines(picture: "Image.Image", *, quarter_turns: int) -> list[Line]:
     turned = picture.rotate(90 * quarter_turns, expand=True)
+    # The detector enlarges the short side to a fixed length, which would make a narrow strip enormous.
+    side = max(turned.size) // MAX_ASPECT
+    padded = turned.crop((0, 0, max(turned.width, side), max(turned.height, side)))
     with _lock:
-        result = _engine()(turned)
+        result = _engine()(padded)
     if not getattr(result, "txts", None):
         return []
     lines = []
@@ -77,7 +81,10 @@ def _is_tall(line: Line, size: tuple[int, int]) -> bool:
 
 def _confidence(lines: list[Line]) -> float:
     """Weighted by area, because a line that cannot be read comes back as few characters."""
-    areas = [abs((line.corners[2][0] - line.corners[0][0]) * (line.corners[2][1] - line.corners[0][1])) for line in lines]
+    areas = [
+        abs((line.corners[2][0] - line.corners[0][0]) * (line.corners[2][1] - line.corners[0][1]))
+        for line in lines
+    ]
     return sum(area * line.confidence for area, line in zip(areas, lines, strict=True)) / (sum(areas) or 1)
 
 
@@ -87,12 +94,15 @@ def _engine() -> Any:
         import rapidocr
     except ImportError as error:  # OpenCV's usual build needs libGL, which servers lack
         raise ReadError(
-            "needs_ocr", f"OCR cannot start: {error}. Run `pip install --force-reinstall opencv-python-headless`."
+            "needs_ocr",
+            f"OCR cannot start: {error}. Run `pip install --force-reinstall opencv-python-headless`.",
         ) from error
 
     # Naming the models that come in the wheel keeps RapidOCR from downloading any.
     folder = Path(rapidocr.__file__).parent / "models"
-    models = {part: min(folder.glob(f"*_{part.lower()}_*.onnx"), default=None) for part in ("Det", "Cls", "Rec")}
+    models = {
+        part: min(folder.glob(f"*_{part.lower()}_*.onnx"), default=None) for part in ("Det", "Cls", "Rec")
+    }
     if not all(models.values()):
         raise ReadError("needs_ocr", f"RapidOCR's models are missing from {folder}. {REMEDY}")
     return rapidocr.RapidOCR(

@@ -66,7 +66,10 @@ def _continue_table(previous: Sequence[Element], elements: Sequence[Element]) ->
     if table.header and not (table.header_is_guess and index == 0 and before is previous[-1]):
         return
     places = [
-        max(range(len(before.columns)), key=lambda at: min(x1, before.columns[at][1]) - max(x0, before.columns[at][0]))
+        max(
+            range(len(before.columns)),
+            key=lambda at: min(x1, before.columns[at][1]) - max(x0, before.columns[at][0]),
+        )
         for x0, x1 in table.columns
     ]
     if len(set(places)) < len(places) or len(places) < 0.7 * len(before.columns):

@@ -7,7 +7,8 @@ the letters inside a ligature.
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ _ALEFS = (0x622, 0x623, 0x625, 0x627)
 _CLASSES = {"R": "R", "AL": "R", "NSM": "R", "L": "L", "EN": "L", "AN": "L"}
 _OPENING = re.compile(r"(?<!\S)[)\]](?=\w)")
 _CLOSING = re.compile(r"(?<=\w)[(\[](?!\w)")
+_TWO_ALIKE = re.compile(r"([()]) ?([^()]+?) ?\1 ?")
 _MIRRORED = str.maketrans("()[]", ")(][")
 
 
@@ -47,7 +49,9 @@ def in_logical_order(codes: Codes, boxes: Floats, starts: NDArray[np.bool_]) -> 
         if _class_of(chr(codes[word[0]])) != "R":
             continue
         glyphs = [list(letters) for _, letters in groupby(word.tolist(), glyph_of.__getitem__)]
-        glyphs.sort(key=lambda glyph: -_position(chr(codes[glyph[0]]), boxes[glyph[0]], boxes[word], codes[word]))
+        glyphs.sort(
+            key=lambda glyph: -_position(chr(codes[glyph[0]]), boxes[glyph[0]], boxes[word], codes[word])
+        )
         ordered[word] = codes[[index for glyph in glyphs for index in (glyph if in_order else glyph[::-1])]]
     return ordered
 
@@ -69,16 +73,21 @@ def reads_right_to_left(words: Sequence[Word]) -> bool:
 
 def line_text(words: Sequence[Word], *, right_to_left: bool) -> str:
     """The text of words sorted along the page's direction, with runs of the other direction reversed."""
+    has_letters = any(RIGHT_TO_LEFT.search(word.text) for word in words)
+    if (
+        (not has_letters) if right_to_left else reads_right_to_left(words)
+    ):  # a line against the page's direction
+        words = [replace(word, x0=-word.x1, x1=-word.x0) for word in reversed(words)]
+        right_to_left = not right_to_left
     against = "L" if right_to_left else "R"
     classes = "".join(_class_of(word.text[0]) for word in words)
-    pieces = [
-        (" " if index and word.x0 - words[index - 1].x1 > 0.1 * word.size else "", word.text)
-        for index, word in enumerate(words)
-    ]
-    gaps, texts = [gap for gap, _ in pieces], [text for _, text in pieces]
+    texts = [word.text for word in words]
+    gaps = ["", *(" " if word.x0 - last.x1 > 0.1 * word.size else "" for last, word in pairwise(words))]
     for run in re.finditer(f"{against}(?:N*{against})*", classes):
         parts = [range(*run.span())]
-        if right_to_left and not any(char.isalpha() for text in texts[run.start() : run.end()] for char in text):
+        if right_to_left and not any(
+            char.isalpha() for text in texts[run.start() : run.end()] for char in text
+        ):
             # Numbers that only stand side by side keep the order of the sentence.
             cuts = [index for index in parts[0][1:] if gaps[index]]
             parts = [range(*ends) for ends in zip([run.start(), *cuts], [*cuts, run.end()], strict=True)]
@@ -89,7 +98,11 @@ def line_text(words: Sequence[Word], *, right_to_left: bool) -> str:
     # Files differ in whether they store a bracket as it looks or as it means.
     for misfit in (_OPENING, _CLOSING):
         text = misfit.sub(lambda match: match[0].translate(_MIRRORED), text)
-    return text
+    return (
+        _TWO_ALIKE.sub(r"(\2) ", text).replace(") .", ").").strip()
+        if text.count("(") != text.count(")")
+        else text
+    )
 
 
 def _class_of(char: str) -> str:

@@ -15,19 +15,32 @@ _LOOSE_ACCENT = re.compile("(´(?=[aeiouyı])|[¨ˆ˜ˇ˘¸˚])([a-zı])", re.IG
 
 # TeX's two encodings, and what macOS and Word make of the ligatures of TeX's fonts and Calibri.
 _LIGATURES = {
-    **dict(zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)),
-    **{"↵": "ff", "Ɵ": "ti", "Ʃ": "tt", "ƫ": "tti"},
+    **dict(
+        zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)
+    ),
+    "↵": "ff",
+    "Ɵ": "ti",
+    "Ʃ": "tt",
+    "ƫ": "tti",
 }
-_LIGATURE = re.compile(f"(?<=[a-z]{{2}})[{_UNNAMED}↵ƟƩƫ](?![^\\W_a-z])|[{_UNNAMED}↵ƟƩƫ](?=[a-z]{{2}})|(?<=\\b[Oo])[↵\x0b\x1b]")
+_LIGATURE = re.compile(
+    f"(?<=[a-z]{{2}})[{_UNNAMED}↵ƟƩƫ](?![^\\W_a-z])|[{_UNNAMED}↵ƟƩƫ](?=[a-z]{{2}})|(?<=\\b[Oo])[↵\x0b\x1b]"
+)
 # Which letters an unnamed ligature most often stands for, by what follows it.
-_GUESSES = [(re.compile(r"on|ve|ng|ous|al|me"), "ti"), (re.compile(r"[aouy]|ex"), "fl"), (re.compile(r"e[crnd]"), "ff")]
+_GUESSES = [
+    (re.compile(r"on|ve|ng|ous|al|me"), "ti"),
+    (re.compile(r"[aouy]|ex"), "fl"),
+    (re.compile(r"e[crnd]"), "ff"),
+]
 
 # The Symbol font has no Unicode map, so programs report its codes in the private area.
 _SYMBOLS = str.maketrans(
     {
         chr(0xF000 + ord(code)): char
         for code, char in zip(
-            "abgdehqlmprstfcwDSW+-=<>()%£³±´°¹»®¬¸¥·ÒÓÔ", "αβγδεηθλμπρστφχωΔΣΩ+−=<>()%≤≥±×°≠≈→←÷∞•®©™", strict=True
+            "abgdehqlmprstfcwDSW+-=<>()%£³±´°¹»®¬¸¥·ÒÓÔ",
+            "αβγδεηθλμπρστφχωΔΣΩ+−=<>()%≤≥±×°≠≈→←÷∞•®©™",
+            strict=True,
         )
     }
 )

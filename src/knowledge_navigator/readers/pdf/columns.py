@@ -6,12 +6,12 @@ the order of drawing says nothing, as in a scan, columns are alike in width and 
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 
 from knowledge_navigator.readers.pdf.model import Span
-from knowledge_navigator.readers.pdf.spans import rows_of
+from knowledge_navigator.readers.pdf.spans import drawn_in_turn, rows_of
 from knowledge_navigator.readers.pdf.text import FIGURE, MARKER, word_count
 
 MAX_DEPTH = 12
@@ -66,7 +66,8 @@ def _columns_at(spans: Sequence[Span], x: float) -> Iterator[tuple[int, int]]:
         drawn_apart = [
             (start + first, start + last)
             for first, last in _drawn_together(run)
-            if last - first >= min(0.6 * len(run), 24) and _are_drawn_as_columns(run[first:last], x)
+            if (last - first >= min(0.6 * len(run), 24) and _are_drawn_as_columns(run[first:last], x))
+            or _sentence_crosses(run[first:last], x)
         ]
         if drawn_apart:
             yield from drawn_apart
@@ -80,14 +81,8 @@ def _sides(spans: Sequence[Span], x: float) -> tuple[list[Span], list[Span]]:
 
 def _drawn_together(run: Sequence[Span]) -> Iterator[tuple[int, int]]:
     """Cut wherever all that stands above is drawn before all that stands below, as between table rows."""
-    orders = [span.order for span in run]
-    latest = list(accumulate(orders, max))
-    earliest = list(accumulate(reversed(orders), min))[::-1]
-    cuts = [
-        index
-        for index in range(1, len(run))
-        if latest[index - 1] < earliest[index] and run[index].top > run[index - 1].baseline
-    ]
+    in_turn = drawn_in_turn([[span] for span in run])
+    cuts = [index for index, cut in enumerate(in_turn, 1) if cut and run[index].top > run[index - 1].baseline]
     return pairwise([0, *cuts, len(run)])
 
 
@@ -115,6 +110,23 @@ def _are_drawn_as_columns(spans: Sequence[Span], x: float) -> bool:
     # The lines of a tall header's cells are drawn cell by cell too, but many stand side by side.
     lines = [len(rows_of(side)) for side in (left, right)]
     return max(wordy) >= 4 or (min(lines) >= 6 and len(left) < 1.5 * lines[0])
+
+
+def _sentence_crosses(spans: Sequence[Span], x: float) -> bool:
+    """Even short columns show themselves when a full last line runs on at the top of the next."""
+    left, right = _sides(spans, x)
+    if min(len(left), len(right)) < 3:
+        return False
+    end, start = max(left, key=attrgetter("order")), min(right, key=attrgetter("order"))
+    full = all(word_count(span.text) >= PROSE_WORDS for span in (end, start))
+    alike = abs((end.x1 - end.x0) / max(start.x1 - start.x0, 1) - 1) < 0.2
+    return (
+        full
+        and alike
+        and start.order == end.order + 1
+        and start.text[0].islower()
+        and end.text[-1] not in ".!?"
+    )
 
 
 def _mostly_figures(*sides: Sequence[Span]) -> bool:

@@ -31,7 +31,6 @@ def opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
     with LOCK:
         try:
             document = pdfium.PdfDocument(data)
-            document.init_forms()
         except pdfium.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise ReadError(
@@ -41,6 +40,11 @@ def opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
                 "corrupt", "The file is damaged or is not a PDF. Download or export it again."
             ) from error
     try:
+        with LOCK:
+            if document.get_formtype() == raw.FORMTYPE_XFA_FULL and len(document) == 1:
+                # Its one page only asks for another viewer.
+                raise ReadError("unsupported", "The PDF is an XFA form. Print it to PDF from Adobe Reader.")
+            document.init_forms()
         yield document
     finally:
         with LOCK:

@@ -21,6 +21,7 @@ PALE = 450
 """The sum of red, green and blue above which a colour is a background."""
 MAX_PATHS = 20_000
 """More than this is a map or a plan, not a table."""
+MAX_DOTS = 150
 MAX_SEGMENTS = 2_000
 MAX_FORM_DEPTH = 8
 
@@ -29,16 +30,28 @@ MAX_FORM_DEPTH = 8
 class Drawings:
     lines: list[Floats] = field(default_factory=list)
     """Arrays of boxes on the displayed page."""
+    dots: list[Floats] = field(default_factory=list)
     picture_area: float = 0.0
     paths: int = 0
     curves: int = 0
     """Segments of shapes with many of them, such as letters converted to outlines."""
 
+    def dots_in(self, frame: Frame) -> list[tuple[float, float]]:
+        """The centres of the shapes that could be bullets."""
+        boxes = transformed(np.array(self.dots if len(self.dots) <= MAX_DOTS else []), frame.matrix).tolist()
+        return [((x0 + x1) / 2, (y0 + y1) / 2) for x0, y0, x1, y1 in boxes]
+
+    def dashes_in(self, frame: Frame) -> list[Rule]:
+        """Horizontal lines no longer than a letter."""
+        boxes = self._lines_in(frame)
+        return [Rule((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in boxes if y1 - y0 < 1.5 and 2 < x1 - x0 < 9]
+
+    def _lines_in(self, frame: Frame) -> list[list[float]]:
+        return transformed(np.vstack(self.lines), frame.matrix).tolist() if self.lines else []
+
     def rules(self, frame: Frame) -> tuple[list[Rule], list[Rule]]:
         """The horizontal and the vertical ones, with pieces that touch joined."""
-        if not self.lines:
-            return [], []
-        boxes = transformed(np.vstack(self.lines), frame.matrix).tolist()
+        boxes = self._lines_in(frame)
         across = (Rule((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in boxes if y1 - y0 <= THIN < x1 - x0)
         down = (Rule((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in boxes if x1 - x0 <= THIN < y1 - y0)
         return joined(across), joined(down)
@@ -57,6 +70,7 @@ def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, dept
     fills: list[tuple[tuple[int, ...], tuple[float, ...]]] = []
     bounds = [ctypes.c_float() for _ in range(4)]
     colour, fill, stroke = [ctypes.c_uint() for _ in range(4)], ctypes.c_int(), ctypes.c_int()
+    scale = math.sqrt(abs(np.linalg.det(matrix)))
     for address in objects:
         kind = native.object_type(address)
         if kind == raw.FPDF_PAGEOBJ_TEXT:
@@ -66,13 +80,15 @@ def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, dept
             continue
         x0, y0, x1, y1 = box = tuple(bound.value for bound in bounds)
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            drawings.picture_area += (x1 - x0) * (y1 - y0) * abs(np.linalg.det(matrix))
+            drawings.picture_area += (x1 - x0) * (y1 - y0) * scale**2
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_FORM_DEPTH:
             count = raw.FPDFFormObj_CountObjects(item)
             children = (native.address(raw.FPDFFormObj_GetObject(item, index)) for index in range(count))
             _collect(children, _matrix_of(item) @ matrix, drawings, depth=depth + 1)
         elif kind == raw.FPDF_PAGEOBJ_PATH and drawings.paths < MAX_PATHS:
             drawings.paths += 1
+            if 2 < (x1 - x0) * scale < 7 and abs(x1 - x0 - y1 + y0) * scale < 0.5:
+                drawings.dots.append(transformed(np.array(box), matrix)[0])
             raw.FPDFPath_GetDrawMode(item, fill, stroke)
             if not stroke.value and raw.FPDFPath_CountSegments(item) <= 5:
                 raw.FPDFPageObj_GetFillColor(item, *colour)
@@ -80,8 +96,9 @@ def _collect(objects: Iterable[int], matrix: Floats, drawings: Drawings, *, dept
             else:
                 lines += _straight_parts(item, drawings, stroked=bool(stroke.value))
     # The shading of a row is often laid in pieces, of which the thin ones are no rules.
-    scale = math.sqrt(abs(np.linalg.det(matrix)))
-    shades = {rgb for rgb, (x0, y0, x1, y1) in fills if min(x1 - x0, y1 - y0) * scale > THIN and sum(rgb) > PALE}
+    shades = {
+        rgb for rgb, (x0, y0, x1, y1) in fills if min(x1 - x0, y1 - y0) * scale > THIN and sum(rgb) > PALE
+    }
     lines += [box for rgb, box in fills if rgb not in shades]
     if lines:
         drawings.lines.append(transformed(np.array(lines), matrix))

@@ -17,6 +17,12 @@ MARGIN = 0.14
 """The share of a page's height, at the top and the bottom, in which headers and footers stand."""
 
 _NUMBER = re.compile(r"\d{1,9}")
+_ROMANS = [
+    tens + ones
+    for tens in ("", "x")
+    for ones in ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
+]
+_ROMAN = re.compile(rf"\b(?:{'|'.join(_ROMANS)})$")
 _PUNCTUATION = re.compile(r"[^\w#]")  # OCR does not report it alike on every page
 _PAGE_NUMBER = re.compile(
     r"[-–—\[( ]*(?:(?:page|p\.|seite|página|pagina|第|صفحة) ?)?"
@@ -66,6 +72,7 @@ def _edges(page: Page) -> _Edges:
 
 def _mark(spans: Sequence[Span], page: Page) -> _Mark:
     text = " ".join(span.text for span in spans)
+    text = _ROMAN.sub(lambda match: str(_ROMANS.index(match[0]) + 1), text)
     baseline, height = baseline_of(spans), page.layers[0].frame.height
     return _Mark(
         page.number,
@@ -127,7 +134,9 @@ def _is_repeated(row: Row, edges: _Edges, others: Sequence[_Edges], body: float)
     def recurs(spans: Sequence[Span]) -> bool:
         mark = _mark(spans, edges.page)
         in_margin = abs(mark.distance) < MARGIN * height
-        is_sentence = len(mark.pattern) > 20 and bool(SENTENCE_END.search(spans[-1].text)) and mark.size >= body
+        is_sentence = (
+            len(mark.pattern) > 20 and bool(SENTENCE_END.search(spans[-1].text)) and mark.size >= body
+        )
         pages = set()
         for other in (other for edge in others for other in edge.marks.get(mark.pattern, ())):
             steps = {b - a for a, b in zip(mark.numbers, other.numbers, strict=False)} - {0}

@@ -4,7 +4,6 @@ import ctypes
 import math
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
@@ -26,7 +25,9 @@ WATERMARK_SIZE = 18
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(ital)?$|^(cm|sf|ec)(ss)?bx|[.-]bd?i?$", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|^(cm|sf|ec)ti|[.-]b?it?$", re.IGNORECASE)
-_MONO = re.compile(r"mono(?!type)|courier|consol|menlo|monaco|typewriter|code(?!d)|^(cm|sf|ec|tx)tt|nimbusmon", re.I)
+_MONO = re.compile(
+    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|code(?!d)|^(cm|sf|ec|tx)tt|nimbusmon", re.I
+)
 _DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
 _SPACES = [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
 _LINE_ENDS = [0x0A, 0x0D]
@@ -156,7 +157,7 @@ class _Glyphs:
             indexes[first].tolist(),
             np.minimum.reduceat(boxes[:, 0], first).tolist(),
             np.maximum.reduceat(boxes[:, 2], first).tolist(),
-            self._baselines(indexes[first], matrix),
+            self._baselines(indexes[first], matrix).tolist(),
             np.maximum.reduceat(boxes[:, 3] - boxes[:, 1], first).tolist(),
             spaced[first].tolist(),
             strict=True,
@@ -169,17 +170,20 @@ class _Glyphs:
                 size = style.size if height / 4 < style.size < height * 4 else max(round(height), 1)
                 font = self.fonts[style.font_id]
                 bold = font.bold or style.outlined
-                word = Word(text[start:end], x0, x1, baseline, size, bold, font.italic, font.mono, after_space)
+                word = Word(
+                    text[start:end], x0, x1, baseline, size, bold, font.italic, font.mono, after_space
+                )
                 found.append((word, style))
         # A word's direction is that of its first glyph, so a pass can fail to claim any.
         return indexes[:0] if others.all() else indexes[others]
 
-    def _baselines(self, indexes: Indexes, matrix: Floats) -> Iterator[float]:
+    def _baselines(self, indexes: Indexes, matrix: Floats) -> Floats:
         origins = np.zeros((len(indexes), 2))
         xs = origins.ctypes.data + origins.strides[0] * np.arange(len(indexes))
         ys = xs + origins.strides[1]
         deque(map(native.char_origin, repeat(self.handle), indexes.tolist(), xs.tolist(), ys.tolist()), 0)
-        return iter((origins @ matrix[:2, 1] + matrix[2, 1]).tolist())
+        baselines: Floats = origins @ matrix[:2, 1] + matrix[2, 1]
+        return baselines
 
     def _style(self, index: int) -> Style:
         text_object = native.char_object(self.handle, index)

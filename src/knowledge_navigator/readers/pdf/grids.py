@@ -174,7 +174,9 @@ def _take_header_from_above(table: Table, top: float, spans: list[Span]) -> list
     left, right = table.columns[0][0], table.columns[-1][1]
     above = [s for s in spans if 0 < top - s.baseline < 1.5 * s.size and left < s.centre < right]
     homes = [columns_under(span, table.columns) for span in above]
-    if any(len(home) != 1 for home in homes) or len({home[0] for home in homes}) < max(2, len(table.columns) - 1):
+    if any(len(home) != 1 for home in homes) or len({home[0] for home in homes}) < max(
+        2, len(table.columns) - 1
+    ):
         return spans
     table.rows = [table.header, *table.rows] if table.header else table.rows
     table.header = [
@@ -188,7 +190,8 @@ def _take_header_from_above(table: Table, top: float, spans: list[Span]) -> list
 
 def _table(grid: _Grid, cells: Cells) -> Table:
     texts = {
-        owner: join_lines(" ".join(span.text for span in row) for row in rows) for owner, rows in cells.items()
+        owner: join_lines(" ".join(span.text for span in row) for row in rows)
+        for owner, rows in cells.items()
     }
     columns = sorted({column for _, column in cells})
     rows = [[grid.owners[row][column] for column in columns] for row in sorted({row for row, _ in cells})]
@@ -242,7 +245,10 @@ def _header_rows(
     count = 1
     while count < min(MAX_HEADER_ROWS, len(rows) - 1):
         above, row = rows[count - 1], rows[count]
-        divides = any(a == b and a in texts and c != d for (a, b), (c, d) in zip(pairwise(above), pairwise(row), strict=True))
+        divides = any(
+            a == b and a in texts and c != d
+            for (a, b), (c, d) in zip(pairwise(above), pairwise(row), strict=True)
+        )
         if not divides or (has_figures(row) and not set(above) & set(row)):
             break
         count += 1

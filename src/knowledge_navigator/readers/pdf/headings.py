@@ -60,7 +60,7 @@ def _style(passage: Passage, following: Passage | None, body: float) -> _Style |
     numbered = _NUMBERED.match(f"{passage.marker} {text}".lstrip())
     depth = numbered[1].count(".") if numbered else 0
     is_sentence = text[-1] == "." and words > (10 if passage.bold else 5)
-    if is_sentence or (text[0].islower() and passage.size < 1.3 * body):
+    if is_sentence or (text[0].islower() and passage.size < (1.14 if passage.bold else 1.3) * body):
         return None
     large = passage.size > 1.14 * body
     leads_text = following is not None and word_count(following.text) > 12 and passage.lines == 1

@@ -1,13 +1,14 @@
 """One page's paragraphs and tables, in reading order."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
 
 from knowledge_navigator.readers.pdf.columns import regions
 from knowledge_navigator.readers.pdf.grids import ruled_tables
-from knowledge_navigator.readers.pdf.model import Layer, Passage, Span, Table
+from knowledge_navigator.readers.pdf.model import Layer, Passage, Row, Span, Table
 from knowledge_navigator.readers.pdf.paragraphs import carries_on, passages, set_list_levels
-from knowledge_navigator.readers.pdf.spans import rows_of
+from knowledge_navigator.readers.pdf.spans import drawn_in_turn, rows_of
 from knowledge_navigator.readers.pdf.tables import split_tables
 from knowledge_navigator.readers.pdf.text import join_lines, word_count
 
@@ -28,11 +29,41 @@ def lay_out(layer: Layer) -> list[Element]:
                 found += [table_of[id(span)] for span in group]
                 continue
             for part in split_tables(rows_of(group), layer):
-                found += [part] if isinstance(part, Table) else passages(part, right=right, mono_is_code=mono_is_code)
+                if isinstance(part, Table):
+                    found.append(part)
+                    continue
+                for rows in _strands(part):
+                    found += passages(rows, right=right, mono_is_code=mono_is_code)
         set_list_levels([element for element in found if isinstance(element, Passage)])
         _join_across_columns(elements, found)
         elements += found
     return elements
+
+
+def _strands(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Keep apart texts that stand side by side but are neither columns nor a table, such as captions."""
+    cuts = [index for index, cut in enumerate(drawn_in_turn(rows), 1) if cut]
+    plain: list[Row] = []
+    for start, end in pairwise([0, *cuts, len(rows)]):
+        stretch = rows[start:end]
+        drawn = sorted((span for row in stretch for span in row), key=attrgetter("order"))
+        strands = [[drawn[0]]]
+        for last, span in pairwise(drawn):
+            if span.baseline < last.top or (span.top > last.top and (span.x0 > last.x1 or span.x1 < last.x0)):
+                strands.append([])
+            strands[-1].append(span)
+        extents = sorted((min(span.x0 for span in s), max(span.x1 for span in s)) for s in strands)
+        if len(strands) > 0.7 * len(drawn) or all(
+            right > left for (_, right), (left, _) in pairwise(extents)
+        ):
+            plain += stretch
+            continue
+        if plain:
+            yield plain
+        yield from map(rows_of, strands)
+        plain = []
+    if plain:
+        yield plain
 
 
 def _stand_in(table: Table) -> Span:
@@ -56,7 +87,9 @@ def _join_across_columns(earlier: Sequence[Element], found: list[Element]) -> No
     for index, passage in enumerate(found[:4]):
         if isinstance(passage, Table):
             continue
-        alike = (e for e in reversed(earlier[-12:]) if isinstance(e, Passage) and abs(e.size - passage.size) < 0.3)
+        alike = (
+            e for e in reversed(earlier[-12:]) if isinstance(e, Passage) and abs(e.size - passage.size) < 0.3
+        )
         last = next(alike, None)
         if last is None:
             continue

@@ -15,6 +15,8 @@ _NOT_LANGUAGE = re.compile(
     re.VERBOSE,
 )
 _IDENTIFIER = re.compile(r"\d\d|\w[-_/.]\w")
+_ACRONYM = re.compile(r"\(?[A-Z][A-Z\d]{2,5}[),;.]?")
+_VOWEL = re.compile("[aeiouyAEIOUYÀ-ÿ]")
 MIN_WORDS = 12
 
 
@@ -30,4 +32,9 @@ def is_garbage(words: Sequence[str], *, mono: bool) -> bool:
     sample = [word for word in words[:200] if _LATIN_WORD.fullmatch(word) and not _IDENTIFIER.search(word)]
     if len(sample) < max(MIN_WORDS, len(words[:200]) / 3):
         return False
-    return sum(bool(_NOT_LANGUAGE.search(word)) for word in sample) > 0.45 * len(sample)
+    if sum(bool(_ACRONYM.fullmatch(word)) for word in sample) > 0.85 * len(sample):
+        return False
+    letters = "".join(filter(str.isalpha, "".join(sample)))
+    # Languages in Latin letters have a third of vowels or more.
+    too_few_vowels = len(_VOWEL.findall(letters)) < 0.22 * len(letters)
+    return too_few_vowels or sum(bool(_NOT_LANGUAGE.search(word)) for word in sample) > 0.45 * len(sample)

@@ -93,6 +93,10 @@ class Frame:
         matrix[2, :2] = (across / 2, down / 2) - np.array([width / 2, height / 2]) @ matrix[:2, :2]
         return cls(across, down, matrix, (width, height))
 
+    @property
+    def inverse(self) -> Floats:
+        return np.linalg.inv(self.matrix).astype(np.float64)
+
     def mirrored(self) -> "Frame":
         return replace(self, matrix=self.matrix @ [[-1, 0, 0], [0, 1, 0], [self.width, 0, 1]])
 

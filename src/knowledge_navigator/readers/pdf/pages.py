@@ -23,12 +23,12 @@ MIN_OUTLINE_SEGMENTS = 500
 MAX_RENDER_PIXELS = 40_000_000
 
 
-def read_page(document: pdfium.PdfDocument, index: int) -> Page:
+def read_page(document: pdfium.PdfDocument, index: int, *, use_ocr: bool = True) -> Page:
     with LOCK:
         try:
             with closing(document[index]) as source:
                 page = Page(index + 1, *_text_layers(source), label=page_label(document, index))
-                if not page.missing or not ocr.available():
+                if not page.missing or not (use_ocr and ocr.available()):
                     return page
                 size = source.get_size()
                 picture = render(source, scale=ocr.LONG_SIDE / max(size))
@@ -76,7 +76,7 @@ def _text_layers(source: pdfium.PdfPage) -> tuple[list[Layer], Missing | None]:
 def _to_display(page: pdfium.PdfPage) -> Floats:
     """From PDF space to the cropped and rotated page, in points from its top left corner."""
     left, bottom, right, top = page.get_bbox()
-    upright = np.array([[1, 0, 0], [0, -1, 0], [-left, top, 1]])
+    upright: Floats = np.array([[1, 0, 0], [0, -1, 0], [-left, top, 1]])
     return upright @ Frame.turned(right - left, top - bottom, -page.get_rotation()).matrix
 
 
@@ -84,15 +84,17 @@ def _is_stamp(layer: Layer, main: Layer) -> bool:
     """A line or two in the margin, sideways to the text: an archive's stamp or a printer's mark."""
     if len(rows_of(layer.spans)) > 3 or len(main.spans) < 3:
         return False
-    to_main = np.linalg.inv(layer.frame.matrix) @ main.frame.matrix
+    to_main = layer.frame.inverse @ main.frame.matrix
     boxes = transformed(np.array([(s.x0, s.top, s.x1, s.baseline) for s in layer.spans]), to_main)
     left, right = min(span.x0 for span in main.spans), max(span.x1 for span in main.spans)
     margin = 0.15 * main.frame.width
-    return bool(((boxes[:, 2] < min(left + 5, margin)) | (boxes[:, 0] > max(right - 5, main.frame.width - margin))).all())
+    return bool(
+        (
+            (boxes[:, 2] < min(left + 5, margin)) | (boxes[:, 0] > max(right - 5, main.frame.width - margin))
+        ).all()
+    )
 
 
 def _only_in_margins(layers: Sequence[Layer]) -> bool:
     """No text but what was stamped on a scan afterwards, such as a case or page number."""
-    return all(
-        not 0.1 < span.baseline / layer.frame.height < 0.9 for layer in layers for span in layer.spans
-    )
+    return all(not 0.1 < span.baseline / layer.frame.height < 0.9 for layer in layers for span in layer.spans)

@@ -9,7 +9,14 @@ from statistics import median
 
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.readers.pdf.model import Passage, Row, Span, baseline_of, usual_size
-from knowledge_navigator.readers.pdf.text import BULLETS, MARKER, SENTENCE_END, is_unspaced, join_lines, word_count
+from knowledge_navigator.readers.pdf.text import (
+    BULLETS,
+    MARKER,
+    SENTENCE_END,
+    is_unspaced,
+    join_lines,
+    word_count,
+)
 
 MAX_LEADING = 2.6
 """In font sizes: double spacing, and a little more."""
@@ -38,7 +45,9 @@ def passages(rows: Sequence[Row], *, right: float, mono_is_code: bool) -> list[P
     for before, line in pairwise(lines):
         # An address that happens to fill a line of a sentence is no listing.
         if line.code and not before.code and not SENTENCE_END.search(before.text):
-            line.code = not (_step(before, line) < 1.4 and before.x1 + _first_word(line) > right and not before.bold)
+            line.code = not (
+                _step(before, line) < 1.4 and before.x1 + _first_word(line) > right and not before.bold
+            )
     found: list[Passage] = []
     leading = _leading(lines)
     for is_code, group in groupby(lines, lambda line: line.code):
@@ -167,14 +176,18 @@ def _begins_paragraph(paragraph: Sequence[_Line], line: _Line, following: _Line 
     shift = (line.x0 - above.x0) / line.size
     is_item = bool(MARKER.match(first.text) or _SECTION_NUMBER.match(first.text))
     if marker := MARKER.match(line.text):
-        sibling = is_item and abs(line.x0 - first.x0) < 0.7 * line.size
+        sibling = is_item and line.x0 - first.x0 < 0.7 * line.size
         plain_bullet = marker["bullet"] and marker["bullet"][0] in BULLETS
         if plain_bullet or sibling or ended or room > 0 or above.text.endswith((";", "; and", "; or")):
             return True
     if (_NOTE.match(line.text) and (ended or room > 0)) or (ended and _SECTION_NUMBER.match(line.text)):
         return True
     if line.text[0].islower() and not ended:
-        return room > 0.5 * (edge - above.x0) and word_count(above.text) < 4 and not above.text.endswith(("-", ","))
+        return (
+            room > 0.5 * (edge - above.x0)
+            and word_count(above.text) < 4
+            and not above.text.endswith(("-", ","))
+        )
     if abs(line.x0 + line.x1 - above.x0 - above.x1) < min(1, abs(shift) / 2) * line.size and abs(shift) > 0.1:
         return ended  # centred
     if room > (0 if ended else 0.15 * (edge - above.x0)) and not above.text.endswith((",", "-")):
@@ -219,7 +232,7 @@ def _listing(lines: Sequence[_Line]) -> Passage:
 
 
 def _typed(row: Sequence[Span], left: float, width: float) -> str:
-    parts = []
+    parts: list[str] = []
     for word in (word for span in row for word in span.words):
         spaces = min(round((word.x0 - left) / width), 200)
         parts.append(" " * max(spaces, bool(parts) and word.spaced) + word.text)

@@ -42,11 +42,16 @@ def scanned_page(picture: Image.Image, number: int, *, size: tuple[float, float]
     strokes = [_stroke(ink[y0:y1, x0:x1]) for x0, y0, x1, y1 in (boxes * scale).clip(0).astype(int).tolist()]
     bold_from = BOLD_STROKE * median(strokes)
     lines: list[list[Word]] = []
-    for line, (x0, y0, x1, y1), height, stroke in zip(recognition.lines, boxes.tolist(), heights, strokes, strict=True):
+    for line, (x0, y0, x1, y1), height, stroke in zip(
+        recognition.lines, boxes.tolist(), heights, strokes, strict=True
+    ):
         baseline = (y0 + y1) / 2 + 0.25 * (usual if height < 1.35 * usual else height)
-        lines.append(spread(line.text, x0 + 0.1 * height, x1 - 0.1 * height, baseline, SIZE_PER_HEIGHT * height))
+        lines.append(
+            spread(line.text, x0 + 0.1 * height, x1 - 0.1 * height, baseline, SIZE_PER_HEIGHT * height)
+        )
+        capitals = sum(map(str.isupper, line.text)) / len(line.text)  # their stems are thicker
         for word in lines[-1]:
-            word.bold = stroke > bold_from * max(1, height / usual - 0.15)
+            word.bold = stroke > bold_from * max(1, height / usual - 0.15) * (1 + 0.3 * capitals)
     lines.sort(key=lambda words: words[0].baseline)
 
     layer = make_layer([word for line in lines for word in line], frame, Drawings(), from_ocr=True)
@@ -57,16 +62,21 @@ def scanned_page(picture: Image.Image, number: int, *, size: tuple[float, float]
 
 def _ink(picture: Image.Image, frame: Frame, scale: float) -> Ink:
     """The dark pixels of the straightened page."""
-    to_picture = np.linalg.inv(frame.matrix)[:, :2] * [[1], [1], [scale]]
+    to_picture = frame.inverse[:, :2] * [[1], [1], [scale]]
     shape = math.ceil(frame.width * scale), math.ceil(frame.height * scale)
     coefficients = to_picture.T.ravel().tolist()
-    grey = np.asarray(picture.convert("L").transform(shape, Image.Transform.AFFINE, coefficients, fillcolor=255))
+    grey = np.asarray(
+        picture.convert("L").transform(shape, Image.Transform.AFFINE, coefficients, fillcolor=255)
+    )
     return grey < 0.7 * float(np.median(grey[::8, ::8]))
 
 
 def _stroke(ink: Ink) -> float:
-    """The mean width of the strokes, in pixels."""
-    return float(ink.sum() / max((ink[:, 1:] & ~ink[:, :-1]).sum(), 1))
+    """The mean width of the upright strokes, in pixels."""
+    edges = np.nonzero(np.diff(ink, axis=1, prepend=False, append=False))[1]
+    widths = edges[1::2] - edges[::2]
+    stems = widths[widths <= len(ink) / 4]
+    return float(stems.mean()) if len(stems) else 0.0
 
 
 def _rules(ink: Ink, scale: float, *, length: float) -> Iterator[Rule]:

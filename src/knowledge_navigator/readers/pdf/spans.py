@@ -1,6 +1,7 @@
 """From words to spans, and from spans to rows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from operator import attrgetter
@@ -8,7 +9,7 @@ from statistics import median
 
 from knowledge_navigator.readers.pdf import bidi
 from knowledge_navigator.readers.pdf.drawings import Drawings
-from knowledge_navigator.readers.pdf.model import Frame, Layer, Row, Span, Word, usual_size
+from knowledge_navigator.readers.pdf.model import Frame, Layer, Row, Rule, Span, Word, usual_size
 from knowledge_navigator.readers.pdf.text import CURRENCY, FIGURE, MARKER, is_unspaced
 
 WORD_GAP = 0.75
@@ -20,6 +21,7 @@ _RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻�
 _NOTE_MARK = re.compile(r"[-−+(]?\d{1,3}(?:[,–]\d{1,3})*[),]?")
 _TAKES_A_POWER = re.compile(r"(?:\W|^)(?:10|[kcdm]?m|ft|in|mi|[a-zA-Z])$|[.,;:)”’]$")
 _LEADER = re.compile(r"[._…·]{4,}|…{2,}|^\.\.$")
+_SECTION = re.compile(r"(?:[A-Z]|\d{1,2})(?:\.\d{1,2})+\.?|(?i:item|section|article|chapter|§) ?\d[\w.]{0,6}")
 _x0 = attrgetter("x0")
 
 
@@ -33,10 +35,12 @@ def make_layer(words: list[Word], frame: Frame, drawings: Drawings, *, from_ocr:
         body = median(word.size for word in words)
         for word in words:
             word.size = round(body if 0.7 < word.size / body < 1.35 else word.size, 1)
+    words = _with_drawn_underscores(words, drawings.dashes_in(frame))
     spans: list[Span] = []
     for line in _drawn_lines(words):
         for group in _groups(_without_leaders(line)):
             spans.append(make_span(group, len(spans), right_to_left=right_to_left))
+    _add_drawn_bullets(spans, drawings.dots_in(frame))
     spans = _with_raised_marks(spans, right_to_left=right_to_left)
     spans = [span for row in rows_of(spans) for span in _joined(row, right_to_left=right_to_left)]
     return Layer(frame, spans, *drawings.rules(frame), right_to_left)
@@ -70,11 +74,23 @@ def rows_of(spans: Iterable[Span]) -> list[Row]:
     return [sorted(row, key=_x0) for row in rows]
 
 
+def drawn_in_turn(rows: Sequence[Row]) -> list[bool]:
+    """For each boundary between rows, whether all that stands above is drawn before all below.
+
+    It is between paragraphs and between a table's records, but not inside columns or tall cells.
+    """
+    latest = accumulate((max(span.order for span in row) for row in rows[:-1]), max)
+    earliest = list(accumulate((min(span.order for span in row) for row in rows[:0:-1]), min))
+    return [above < below for above, below in zip(latest, reversed(earliest), strict=True)]
+
+
 def spread(text: str, x0: float, x1: float, baseline: float, size: float) -> list[Word]:
     """The words of a line of which only the two ends are known."""
     edges = char_edges(text)
     return [
-        Word(word[0], x0 + (x1 - x0) * edges[word.start()], x0 + (x1 - x0) * edges[word.end()], baseline, size)
+        Word(
+            word[0], x0 + (x1 - x0) * edges[word.start()], x0 + (x1 - x0) * edges[word.end()], baseline, size
+        )
         for word in re.finditer(r"\S+", text)
     ]
 
@@ -132,6 +148,8 @@ def _without_leaders(line: list[Word]) -> list[Word]:
         else:
             if dots > 4:
                 del kept[-dots:]
+                if kept and len(kept[-1].text) > 4:
+                    kept[-1].text = kept[-1].text.removesuffix(".")
             dots = 0
         if _LEADER.search(word.text):
             pieces = spread(_LEADER.sub(lambda m: " " * len(m[0]), word.text), word.x0, word.x1, 0, 0)
@@ -145,12 +163,16 @@ def _groups(line: list[Word]) -> list[list[Word]]:
     """Cut a drawn line at the gaps that are wider than spaces."""
     if len(line) < 2:
         return [line] if line else []
+    if line[0].text == "o" and line[0].mono and not line[1].mono:
+        line[0].text = "•"  # Word's second-level bullet
     gaps = [word.x0 - last.x1 for last, word in pairwise(line)]
     stretched = _stretched_space(line, gaps)
     groups = [[line[0]]]
     for gap, (last, word) in zip(gaps, pairwise(line), strict=True):
         size = max(last.size, word.size)
-        if gap > 0.35 * size and _is_cut(last, word, gap / size, stretched / size, first=len(groups[-1]) == 1):
+        if gap > 0.35 * size and _is_cut(
+            last, word, gap / size, stretched / size, first=len(groups[-1]) == 1
+        ):
             groups.append([word])
         else:
             groups[-1].append(word)
@@ -186,6 +208,35 @@ def _introduces(marker: str, text: str) -> bool:
     return bool(match) and not FIGURE.fullmatch(text) and (marker not in "-–" or text[0].isalpha())
 
 
+def _with_drawn_underscores(words: list[Word], dashes: Sequence[Rule]) -> list[Word]:
+    """TeX draws the underscores of an identifier as little rules."""
+    at_height = defaultdict(list)
+    for dash in dashes:
+        at_height[round(dash.at)].append(dash)
+    if not at_height:
+        return words
+    joined = words[:1]
+    for word in words[1:]:
+        last, level = joined[-1], round(word.baseline)
+        near = (dash for y in (level - 1, level, level + 1) for dash in at_height.get(y, ()))
+        touches = last.baseline == word.baseline and word.x0 - last.x1 < word.size
+        if touches and any(last.x1 - 1.5 < dash.start and dash.end < word.x0 + 1.5 for dash in near):
+            last.text, last.x1 = f"{last.text}_{word.text}", word.x1
+        else:
+            joined.append(word)
+    return joined
+
+
+def _add_drawn_bullets(spans: list[Span], dots: Sequence[tuple[float, float]]) -> None:
+    """Browsers draw a list's bullets as shapes."""
+    for x, y in dots:
+        line = [span for span in spans if 0 < span.baseline - y < 0.6 * span.size and span.x1 > x - span.size]
+        first = min(line, key=_x0, default=None)
+        if first and 0.3 * first.size < first.x0 - x < 2.5 * first.size and not MARKER.match(first.text):
+            first.words.insert(0, Word("•", x - 2, x + 2, first.baseline, first.size))
+            first.text, first.x0 = f"• {first.text}", x - 2
+
+
 def _with_raised_marks(spans: list[Span], *, right_to_left: bool) -> list[Span]:
     """Attach superscripts that the file draws apart from the text that they touch."""
     spans = sorted(spans, key=attrgetter("baseline"))
@@ -216,13 +267,19 @@ def _joined(row: Row, *, right_to_left: bool) -> Row:
             continue
         apart = abs(span.order - last.order) > 1 or abs(span.baseline - last.baseline) > 0.1
         is_marked = gap < MARKER_GAP and last is row[0] and _introduces(last.text, span.text)
-        if (apart and -1 < gap < 0.45) or is_marked:
+        if (apart and -1 < gap < 0.45) or is_marked or (len(row) == 2 and _numbers_a_section(last, span)):
             words = sorted(last.words + span.words, key=_x0)
             order = max(last, span, key=lambda part: len(part.text)).order
             joined[-1] = make_span(words, order, right_to_left=right_to_left)
         else:
             joined.append(span)
     return joined
+
+
+def _numbers_a_section(number: Span, text: Span) -> bool:
+    """A clause's number in the margin, which would pass for a table's first column."""
+    is_number = _SECTION.fullmatch(number.text) or (number.text.isdigit() and number.bold and text.bold)
+    return bool(is_number) and not FIGURE.fullmatch(text.text) and text.x0 - number.x1 < 10 * text.size
 
 
 def _text(words: Sequence[Word], main: Word) -> str:

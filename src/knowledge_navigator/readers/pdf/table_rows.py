@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from knowledge_navigator.readers.pdf.model import Layer, Row, Rule, Span, baseline_of
+from knowledge_navigator.readers.pdf.spans import drawn_in_turn
 from knowledge_navigator.readers.pdf.text import SENTENCE_END, YEAR, is_figure, join_lines, word_count
 
 Column = tuple[float, float]
@@ -13,7 +14,9 @@ MAX_HEADER_LINES = 9
 WRAPPED = 1.5
 """Lines of one cell are at most this many font sizes apart."""
 
-_JOINING_WORDS = frozenset(["and", "or", "of", "to", "in", "for", "from", "on", "by", "the", "with", "at", "&"])
+_JOINING_WORDS = frozenset(
+    ["and", "or", "of", "to", "in", "for", "from", "on", "by", "the", "with", "at", "&"]
+)
 
 
 @dataclass(slots=True)
@@ -40,14 +43,13 @@ def column_of(span: Span, columns: Sequence[Column]) -> int:
     return max(range(len(columns)), key=lambda i: min(span.x1, columns[i][1]) - max(span.x0, columns[i][0]))
 
 
-def header_length(rows: Sequence[Row]) -> int:
+def header_length(rows: Sequence[Row], rules: Sequence[Rule]) -> int:
     """How many lines stand above the figures. 0 for a table of words, whose header is its first record."""
     with_figures = [index for index, row in enumerate(rows) if any(is_figure(s.text) for s in row[1:])]
     if not with_figures:
         return 0
     second = min(s.x0 for index in with_figures for s in rows[index][1:] if is_figure(s.text))
     label_end = min(rows[index][0].x1 for index in with_figures)
-    margin = min(row[0].x0 for row in rows)
     # Bold numbers with no label before them name columns, as in "1  2  3  4".
     count = next(
         (i for i in with_figures if rows[i][0].x0 < label_end or not all(s.bold for s in rows[i]) or i > 2),
@@ -55,12 +57,16 @@ def header_length(rows: Sequence[Row]) -> int:
     )
     while count and not _heads_values(rows, count - 1, second):
         count -= 1
-    labelled = [i for i, row in enumerate(rows[:count]) if len(row) > 1 and row[0].x0 < margin + 3 * row[0].size]
+    labelled = [i for i, row in enumerate(rows[:count]) if len(row) > 1 and row[0].x0 < label_end]
     for above, below in pairwise(labelled):
-        # Rows of words before the first figure: only the first of them is the header.
-        plain = not rows[below][-1].bold and (len(labelled) > 2 or not YEAR.fullmatch(rows[below][-1].text))
-        wraps = rows[below][0].text[0].islower() or rows[below][0].text[0] == "("
-        if plain and not wraps and (rows[above][-1].bold or len(labelled) > 2):
+        # Rows of words or years before the first figure are not all the header.
+        row, high = rows[below], baseline_of(rows[above])
+        ruled = any(
+            high < r.at < row[0].top + 1 and r.start < row[0].centre < row[-1].centre < r.end for r in rules
+        )
+        plain = not row[-1].bold and (len(labelled) > 2 or not YEAR.fullmatch(row[-1].text))
+        wraps = row[0].text[0].islower() or row[0].text[0] == "("
+        if plain and not wraps and (ruled or rows[above][-1].bold or len(labelled) > 2):
             count = below
             break
     return count if count <= MAX_HEADER_LINES else 0
@@ -90,7 +96,7 @@ def merged_header(rows: Sequence[Row], columns: Sequence[Column], layer: Layer) 
 def _group(
     span: Span, groups: Sequence[Span], below: Sequence[Span], columns: Sequence[Column], layer: Layer
 ) -> list[int]:
-    """The columns of a name that stands over several: those it is boxed or underlined with, or centred over."""
+    """The columns under a group's name: those it is boxed or underlined with, or centred over."""
     centres = [(x0 + x1) / 2 for x0, x1 in columns]
     walls = [rule.at for rule in layer.verticals if rule.start < span.baseline - 0.3 * span.size < rule.end]
     left = max((x for x in walls if x < span.centre), default=0)
@@ -99,8 +105,12 @@ def _group(
         return [index for index, centre in enumerate(centres) if left < centre < right]
     for rule in layer.horizontals:
         underlines = 0 < rule.at - span.baseline < span.size and rule.start < span.centre < rule.end
-        if underlines and not any(rule.start < other.centre < rule.end for other in groups if other is not span):
-            ruled = [index for index, centre in enumerate(centres) if index and rule.start < centre < rule.end]
+        if underlines and not any(
+            rule.start < other.centre < rule.end for other in groups if other is not span
+        ):
+            ruled = [
+                index for index, centre in enumerate(centres) if index and rule.start < centre < rule.end
+            ]
             if rule.start > centres[0] or abs((rule.start + rule.end) / 2 - span.centre) < span.size:
                 return ruled
     under = [index for index in columns_under(span, columns) if index]
@@ -116,7 +126,9 @@ def _group(
         if index and min(groups, key=lambda other: abs(other.centre - centre)) is span
     ]
     runs = [own[first:last] for first in range(len(own)) for last in range(first + 2, len(own) + 1)]
-    centred = [run for run in runs if abs((centres[run[0]] + centres[run[-1]]) / 2 - span.centre) < 2 * span.size]
+    centred = [
+        run for run in runs if abs((centres[run[0]] + centres[run[-1]]) / 2 - span.centre) < 2 * span.size
+    ]
     return max(centred, key=len, default=under)
 
 
@@ -136,7 +148,9 @@ def records(rows: Sequence[Row], columns: Sequence[Column], rules: Sequence[Rule
             cells[column_of(span, columns)].append(span)
         lines.append(cells)
     baselines = [baseline_of(row) for row in rows]
-    steps = [(low - high) / row[0].size for (high, low), row in zip(pairwise(baselines), rows[1:], strict=True)]
+    steps = [
+        (low - high) / row[0].size for (high, low), row in zip(pairwise(baselines), rows[1:], strict=True)
+    ]
     ruled = [
         any(high < rule.at < low and rule.start < row[-1].centre < rule.end for rule in rules)
         for (high, low), row in zip(pairwise(baselines), rows[1:], strict=True)
@@ -148,15 +162,25 @@ def records(rows: Sequence[Row], columns: Sequence[Column], rules: Sequence[Rule
     spaced = tight < WRAPPED and sum(apart) >= max(2, len(steps) / 5)
 
     found = [Record(lines[0], under_rule=False)] if lines else []
-    for cells, step, rule, is_apart in zip(lines[1:], steps, ruled, apart, strict=True):
+    in_turn = drawn_in_turn(rows)
+    # Where most lines are drawn out of turn, either cells are tall or the table is drawn by columns.
+    by_cell = any(in_turn) or not all(cells[0] and cells[-1] for cells in lines)
+    for cells, step, rule, is_apart, is_next in zip(lines[1:], steps, ruled, apart, in_turn, strict=True):
         above = found[-1].cells
-        clash = any(a and b and is_figure(a[-1].text) and is_figure(b[0].text) for a, b in zip(above, cells, strict=True))
-        if clash or rule or step > WRAPPED:
+        clash = any(
+            a and b and is_figure(a[-1].text) and is_figure(b[-1].text)
+            for a, b in zip(above, cells, strict=True)
+        )
+        if by_cell and not (is_next or clash or rule or _restarts(above, cells, step)):
+            continues = True
+        elif clash or rule or step > WRAPPED:
             continues = False
         elif step < 0.9 or (spaced and not is_apart and not numeric and not _is_new(above, cells)):
             continues = True
         else:
-            continues = not (spaced and is_apart and not numeric) and _runs_on(above, cells, columns)
+            mid_sentence = all(cell[0].text[0].islower() for cell in cells if cell)
+            set_apart = spaced and is_apart and not numeric and not mid_sentence
+            continues = not set_apart and _runs_on(above, cells, columns)
         if continues:
             for cell, more in zip(above, cells, strict=True):
                 cell += more
@@ -165,16 +189,28 @@ def records(rows: Sequence[Row], columns: Sequence[Column], rules: Sequence[Rule
     return found
 
 
+def _restarts(above: Sequence[Sequence[Span]], cells: Sequence[Sequence[Span]], step: float) -> bool:
+    """Several cells begin anew on this line, after a gap or without following on in the file."""
+    pairs = [(upper[-1], cell[0]) for upper, cell in zip(above, cells, strict=True) if upper and cell]
+    fresh = [
+        not new.text[0].islower()
+        and (new.order != old.order + 1 or step > WRAPPED or word_count(old.text) < 2)
+        for old, new in pairs
+    ]
+    return sum(fresh) > max(1, len(pairs) - 1)
+
+
 def _is_new(above: Sequence[Sequence[Span]], cells: Sequence[Sequence[Span]]) -> bool:
     """Every column starts afresh."""
     return all(above) and all(cell and not cell[0].text[0].islower() for cell in cells)
 
 
-def _runs_on(above: Sequence[Sequence[Span]], cells: Sequence[Sequence[Span]], columns: Sequence[Column]) -> bool:
+def _runs_on(
+    above: Sequence[Sequence[Span]], cells: Sequence[Sequence[Span]], columns: Sequence[Column]
+) -> bool:
     if not cells[0]:
-        has_figures = any(is_figure(span.text) for cell in cells for span in cell)
-        if has_figures:
-            return not any(above[1:]) and bool(above[0]) and not above[0][-1].text.endswith(":")
+        if not any(above[1:]):
+            return bool(above[0]) and not above[0][-1].text.endswith(":")
         return all(upper for upper, cell in zip(above, cells, strict=True) if cell)
     if not above[0]:
         return False
@@ -188,5 +224,7 @@ def _runs_on(above: Sequence[Sequence[Span]], cells: Sequence[Sequence[Span]], c
     if unfinished or carries_on or (label.text[0].islower() and len(above[0]) > 1):
         return True
     first_word = label.words[0].x1 - label.words[0].x0
-    is_full = word_count(last.text) > 4 and last.x1 + first_word > max(columns[0][1], columns[1][0] - 6 * last.size)
+    is_full = word_count(last.text) > 4 and last.x1 + first_word > max(
+        columns[0][1], columns[1][0] - 6 * last.size
+    )
     return is_full and not any(above[1:]) and not SENTENCE_END.search(last.text)

@@ -4,8 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from knowledge_navigator.readers.pdf.model import Layer, Row, Span, Table, baseline_of
-from knowledge_navigator.readers.pdf.spans import make_span
-from knowledge_navigator.readers.pdf.table_rows import Column, columns_under, header_length, merged_header, records
+from knowledge_navigator.readers.pdf.spans import drawn_in_turn, make_span
+from knowledge_navigator.readers.pdf.table_rows import (
+    Column,
+    columns_under,
+    header_length,
+    merged_header,
+    records,
+)
 from knowledge_navigator.readers.pdf.text import FIGURE, SENTENCE_END, is_figure, word_count
 
 MAX_ROW_GAP = 4.2
@@ -18,12 +24,14 @@ MAX_COLUMNS = 200
 def split_tables(rows: Sequence[Row], layer: Layer) -> Iterator[Table | list[Row]]:
     """A region's tables, and the stretches of text between them."""
     done = index = 0
+    in_turn = drawn_in_turn(rows)
     while index < len(rows):
         if len(rows[index]) < 2:
             index += 1
             continue
         end = _end(rows, index)
         start = _start(rows, index, end, floor=done)
+        start, end = _with_tall_cells(rows, in_turn, start, end, floor=done)
         table = None if _is_listing(rows[index:end]) else _table(rows[start:end], layer)
         if table:
             if start > done:
@@ -39,7 +47,7 @@ def _table(rows: Sequence[Row], layer: Layer) -> Table | None:
     full = [row for row in rows if len(row) > 1]
     if not full or max(map(len, full)) > MAX_COLUMNS:
         return None
-    heading = header_length(rows)
+    heading = header_length(rows, layer.horizontals)
     columns = _columns([row for row in rows[heading:] if len(row) > 1] or full, rows[:heading])
     if len(columns) < 2 or not _is_table(full, columns):
         return None
@@ -50,7 +58,9 @@ def _table(rows: Sequence[Row], layer: Layer) -> Table | None:
     texts = [record.texts() for record in body]
     if heading:
         header = merged_header(rows[:heading], columns, layer)
-        is_guess = all(header) and not any(span.bold for row in rows[:heading] for span in row) and heading < 2
+        is_guess = (
+            all(header) and not any(span.bold for row in rows[:heading] for span in row) and heading < 2
+        )
         return Table(header, texts, columns, spans, is_guess)
     if len(body) > 1 and not any(map(is_figure, texts[0])):
         if body[0].bold and not all(record.bold for record in body[1:]):
@@ -87,7 +97,11 @@ def _end(rows: Sequence[Row], first: int) -> int:
         if len(row) >= len(rows[widest]):
             widest = index
     end = last + 1
-    while end < len(rows) and len(rows[end]) == 1 and _wraps(rows[end][0], rows[end - 1], rows[last], rows[widest]):
+    while (
+        end < len(rows)
+        and len(rows[end]) == 1
+        and _wraps(rows[end][0], rows[end - 1], rows[last], rows[widest])
+    ):
         end += 1
     return end
 
@@ -109,6 +123,27 @@ def _start(rows: Sequence[Row], first: int, end: int, *, floor: int) -> int:
         else:
             break
     return start
+
+
+def _with_tall_cells(
+    rows: Sequence[Row], in_turn: Sequence[bool], start: int, end: int, *, floor: int
+) -> tuple[int, int]:
+    """Take in the lines by which a cell of the first or last record reaches beyond its neighbours."""
+    widest = max(rows[start:end], key=len)
+
+    def belongs(index: int, neighbour: int) -> bool:
+        row, boundary = rows[index], min(index, neighbour)
+        if _step(rows[boundary], rows[boundary + 1]) > 2.5 or any(_runs_across(span, widest) for span in row):
+            return False
+        near = [span for other in rows[max(start, neighbour - 3) : min(end, neighbour + 4)] for span in other]
+        follows = any(abs(s.order - o.order) == 1 and _overlap(s, o) for s in row for o in near)
+        return follows and row[0].size < 1.1 * widest[0].size
+
+    while start > floor and not in_turn[start - 1] and belongs(start - 1, start):
+        start -= 1
+    while end < len(rows) and not in_turn[end - 1] and belongs(end, end - 1):
+        end += 1
+    return start, end
 
 
 def _is_headed(rows: Sequence[Row], widest: Row) -> bool:

@@ -18,6 +18,7 @@ import pypdfium2 as pdfium
 from knowledge_navigator.errors import NotFoundError, ReadError, UsageError
 from knowledge_navigator.readers.pdf.bidi import RIGHT_TO_LEFT
 from knowledge_navigator.readers.pdf.document import LOCK, opened
+from knowledge_navigator.readers.pdf.furniture import NEIGHBOURS, without_furniture
 from knowledge_navigator.readers.pdf.layout import lay_out
 from knowledge_navigator.readers.pdf.model import ASCENT, DESCENT, Layer, Page, Span, transformed
 from knowledge_navigator.readers.pdf.pages import read_page, render
@@ -63,7 +64,9 @@ def page_image(data: bytes, page: int, *, width: int) -> bytes:
                 # pdfium rounds up, so aim just under.
                 picture = render(source, scale=(width - 0.01) / source.get_width())
         except pdfium.PdfiumError as error:
-            raise ReadError("corrupt", f"Page {page} is damaged. Download or export the file again.") from error
+            raise ReadError(
+                "corrupt", f"Page {page} is damaged. Download or export the file again."
+            ) from error
     buffer = BytesIO()
     picture.save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()
@@ -98,7 +101,12 @@ def _page(data: bytes, number: int) -> Page:
     page = _remembered.get(key)
     if page is None:
         with opened(data) as document:
-            page = read_page(document, _index(document, number))
+            index = _index(document, number)
+            with LOCK:
+                near = range(max(index - NEIGHBOURS, 0), min(index + NEIGHBOURS + 1, len(document)))
+            # The neighbours show what is a running header, which might repeat the cited words.
+            pages = without_furniture(read_page(document, at, use_ocr=at == index) for at in near)
+            page = next(page for page in pages if page.number == number)
         with LOCK:
             _remembered[key] = page
             if len(_remembered) > REMEMBERED_PAGES:
@@ -178,6 +186,6 @@ def _box(line: Sequence[_Glyph]) -> Box:
         max(glyph.x1 for glyph in line),
         max(glyph.span.baseline + (DESCENT + 0.05) * glyph.span.size for glyph in line),
     )
-    on_page = transformed(np.array(corners), np.linalg.inv(frame.matrix))[0] / np.tile(frame.page_size, 2)
+    on_page = transformed(np.array(corners), frame.inverse)[0] / np.tile(frame.page_size, 2)
     left, top, right, bottom = on_page.clip(0, 1).tolist()
     return Box(left, top, right - left, bottom - top)
