@@ -18,6 +18,7 @@ from knowledge_navigator.domain.answer import (
 )
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.currency import is_outdated
 from knowledge_navigator.retrieval.overlap import OverlapScorer
@@ -112,7 +113,10 @@ def ranked(findings: Sequence[Findings], draft: Draft, run: Run, count: int = RE
         pages.add(page)
     standing.sort(key=lambda candidate: (candidate.passage.id not in cited, repeats[candidate]))
     chosen = _diverse(standing, max(count, run.profile.passages))
-    return [_retrieved(candidate, rank) for rank, candidate in enumerate(chosen, 1)]
+    return [
+        _retrieved(candidate, rank, personal=run.settings.mask_personal)
+        for rank, candidate in enumerate(chosen, 1)
+    ]
 
 
 def _diverse(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
@@ -123,7 +127,7 @@ def _diverse(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     return [candidate for candidate in candidates if candidate in kept]
 
 
-def _retrieved(candidate: Candidate, rank: int) -> Retrieved:
+def _retrieved(candidate: Candidate, rank: int, *, personal: bool) -> Retrieved:
     document, chunk = candidate.passage.document, candidate.passage.chunk
     return Retrieved(
         document_id=document.id,
@@ -131,7 +135,7 @@ def _retrieved(candidate: Candidate, rank: int) -> Retrieved:
         title=document.facts.title,
         section=" > ".join(chunk.section),
         page=chunk.place.page,
-        text=chunk.text,
+        text=mask(chunk.text, personal=personal, columns=chunk.columns),
         keyword_score=candidate.keyword_score,
         vector_score=candidate.vector_score,
         fused_score=candidate.fused_score,

@@ -77,4 +77,4 @@ def quotes_of(passage: Passage) -> list[Quote]:
         else:
             offset = segment.start
             quotes += [Quote(passage, segment, offset + a, offset + b) for a, b in sentence_ranges(text)]
-    return quotes
+    return [quote for quote in quotes if quote.text]

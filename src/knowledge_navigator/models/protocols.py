@@ -1,4 +1,4 @@
-"""The seam between the library and whatever makes its vectors."""
+"""The seams at which a model has more than one implementation."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -22,3 +22,8 @@ class Embedder(Protocol):
         """One row of unit length for each text."""
 
     def embed_query(self, text: str) -> Vector: ...
+
+
+class Scorer(Protocol):
+    def score(self, question: str, texts: Sequence[str]) -> list[float]:
+        """Logits: above 0, a text more likely answers the question than not."""

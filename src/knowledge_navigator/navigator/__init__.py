@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from knowledge_navigator.navigator.doctor import Doctor
     from knowledge_navigator.navigator.documents import Documents
     from knowledge_navigator.navigator.evaluation import Evaluation
+    from knowledge_navigator.navigator.feedback import Feedback
+    from knowledge_navigator.navigator.gaps import Gaps
+    from knowledge_navigator.navigator.regressions import Regressions
+    from knowledge_navigator.navigator.solving import Solving
+    from knowledge_navigator.navigator.traces import Traces
 
 
 class Navigator:
@@ -97,6 +102,36 @@ class Navigator:
         return self._parts.once("evaluation", lambda: Evaluation(self._parts, self.ask))
 
     @property
+    def traces(self) -> "Traces":
+        from knowledge_navigator.navigator.traces import Traces
+
+        return self._parts.once("traces", lambda: Traces(self._parts, self.ask))
+
+    @property
+    def gaps(self) -> "Gaps":
+        from knowledge_navigator.navigator.gaps import Gaps
+
+        return self._parts.once("gaps", lambda: Gaps(self._parts, self.ask))
+
+    @property
+    def feedback(self) -> "Feedback":
+        from knowledge_navigator.navigator.feedback import Feedback
+
+        return self._parts.once("feedback", lambda: Feedback(self._parts, self.ask))
+
+    @property
+    def regressions(self) -> "Regressions":
+        from knowledge_navigator.navigator.regressions import Regressions
+
+        return self._parts.once("regressions", lambda: Regressions(self._parts, self.ask))
+
+    @property
+    def solving(self) -> "Solving":
+        from knowledge_navigator.navigator.solving import Solving
+
+        return self._parts.once("solving", lambda: Solving(self._parts, self.ask))
+
+    @property
     def doctor(self) -> "Doctor":
         from knowledge_navigator.navigator.doctor import Doctor
 
@@ -106,9 +141,11 @@ class Navigator:
     def _asking(self) -> "Asking":
         from knowledge_navigator.navigator.asking import Asking
 
-        return self._parts.once("asking", lambda: Asking(self._parts))
+        return self._parts.once("asking", lambda: Asking(self._parts, lambda: self.traces))
 
     def close(self) -> None:
+        if self._parts.has("traces"):
+            self.traces.close()
         self._parts.close()
 
     def __enter__(self) -> Self:

@@ -3,8 +3,10 @@
 import time
 import uuid
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.answering.state import Run, State
@@ -13,7 +15,7 @@ from knowledge_navigator.domain.answer import (
     Retrieved,
 )
 from knowledge_navigator.domain.corpus import Corpus
-from knowledge_navigator.guards.masking import mask, mask_answer
+from knowledge_navigator.guards.masking import mask_answer
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.retrieval.overlap import OverlapScorer
@@ -21,10 +23,13 @@ from knowledge_navigator.retrieval.search import Searcher
 from knowledge_navigator.retrieval.tfidf import TfidfIndex
 from knowledge_navigator.settings.answering import PROFILES
 
+if TYPE_CHECKING:
+    from knowledge_navigator.navigator.traces import Traces
+
 
 class Asking:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, parts: Parts, traces: Callable[[], "Traces"]) -> None:
+        self._parts, self._traces = parts, traces
         self._tfidf: tuple[object, TfidfIndex] | None = None
 
     def warm_up(self) -> None:
@@ -50,6 +55,9 @@ class Asking:
 
     def run(self, request: Request) -> State:
         """The graph's last state, with the finished answer in it."""
+        if request.session_id is not None:
+            kept = self._traces().history(request.session_id, request.principal)
+            request = replace(request, history=request.history or kept)
         run = self._prepare(request)
         from knowledge_navigator.answering.graph import run_graph
 
@@ -62,15 +70,15 @@ class Asking:
         answer.stage_timings = {node: round(milliseconds, 2) for node, milliseconds in timings.items()}
         answer = state["answer"] = mask_answer(answer, personal=run.settings.mask_personal)
         answer.latency_ms = round(1000 * (time.monotonic() - run.started), 2)
+        if request.record:
+            vector = run.searcher.vectors.get(answer.resolved_query)
+            self._traces().record(request, answer, run.corpus.generation, vector)
         return state
 
     def search(self, request: Request) -> list[Retrieved]:
         from knowledge_navigator.answering.searching import search_only
 
-        passages = search_only(self._prepare(request, warm=False), request.k)
-        for passage in passages:
-            passage.text = mask(passage.text, personal=self._parts.settings.mask_personal)
-        return passages
+        return search_only(self._prepare(request, warm=False), request.k)
 
     def _prepare(self, request: Request, *, warm: bool = True) -> Run:
         parts, settings = self._parts, self._parts.settings
@@ -86,14 +94,15 @@ class Asking:
                 reranked=max(profile.reranked, request.k),
                 read=min(profile.read, request.k),
             )
-        embed = lru_cache(lambda text: parts.embedder.embed_query(text))
         return Run(
             question=request.query.strip(),
             history=request.history,
             strategy=request.strategy or settings.strategy,
             profile=profile,
             settings=settings,
-            searcher=Searcher(corpus, settings, embed, lambda: self._tfidf_index(request, corpus)),
+            searcher=Searcher(
+                corpus, settings, lambda: parts.embedder, lambda: self._tfidf_index(request, corpus)
+            ),
             encoders=parts,
             scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
             confidence=ConfidenceModel.load(parts.folder),

@@ -5,19 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge_navigator.domain.documents import Passage
-from knowledge_navigator.domain.quotes import Quote, quotes_of
+from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import index_terms
-from knowledge_navigator.guards.injection import instructions_in
-
-
-def quotable(passage: Passage) -> list[Quote]:
-    """A passage's units, without those that give orders to an AI. That may leave none."""
-    orders = instructions_in(passage.chunk.text)
-    return [
-        quote
-        for quote in quotes_of(passage)
-        if quote.text and not any(start < quote.end and quote.start < end for start, end in orders)
-    ]
+from knowledge_navigator.grounding.passages import trusted_quotes
 
 
 @dataclass(eq=False)
@@ -43,7 +33,7 @@ class Candidate:
 
     @cached_property
     def quotes(self) -> list[Quote]:
-        return quotable(self.passage)
+        return trusted_quotes(self.passage)
 
     @cached_property
     def context_terms(self) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """The first search for a query: keywords, vectors or both."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from knowledge_navigator.domain.corpus import Corpus, Vector
 from knowledge_navigator.domain.documents import Hit
 from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.models.protocols import Embedder
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.fusion import interleave, reciprocal_rank_fusion, weighted_fusion
 from knowledge_navigator.retrieval.query import MAX_TERMS, Query
@@ -31,8 +32,15 @@ VECTOR_PRIOR = 10.0
 class Searcher:
     corpus: Corpus
     settings: AnsweringSettings
-    embed: Callable[[str], Vector]
+    embedder: Callable[[], Embedder]
     tfidf: Callable[[], TfidfIndex]
+    vectors: dict[str, Vector] = field(default_factory=dict)
+    """The texts embedded so far for this question."""
+
+    def embed(self, text: str) -> Vector:
+        if text not in self.vectors:
+            self.vectors[text] = self.embedder().embed_query(text)
+        return self.vectors[text]
 
     @property
     def has_vectors(self) -> bool:

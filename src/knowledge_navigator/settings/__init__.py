@@ -17,6 +17,7 @@ from pydantic_settings import (
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.settings.answering import AnsweringSettings
 from knowledge_navigator.settings.guards import GuardSettings
+from knowledge_navigator.settings.learning import LearningSettings
 from knowledge_navigator.settings.library import LibrarySettings
 from knowledge_navigator.settings.llm import LlmSettings
 from knowledge_navigator.settings.reading import ReadLimits
@@ -28,7 +29,9 @@ def user_file() -> Path:
     return Path(folder).expanduser() / "settings.toml"
 
 
-class Settings(LibrarySettings, ReadLimits, AnsweringSettings, LlmSettings, GuardSettings, BaseSettings):
+class Settings(
+    LibrarySettings, ReadLimits, AnsweringSettings, LlmSettings, GuardSettings, LearningSettings, BaseSettings
+):
     """Read from arguments, the environment, `.env` and the user's file, in that order."""
 
     model_config = SettingsConfigDict(

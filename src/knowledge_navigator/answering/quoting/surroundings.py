@@ -7,7 +7,7 @@ from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
-from knowledge_navigator.retrieval.candidates import quotable
+from knowledge_navigator.grounding.passages import trusted_quotes
 
 ANSWER_WORDS = 58
 """What a reader takes in at a glance. More is a pasted passage."""
@@ -34,7 +34,9 @@ def section_quotes(passage: Passage, corpus: Corpus, *, reach: int) -> list[Quot
     """The units of a passage's section, from up to `reach` chunks either side."""
     chunk = passage.chunk
     near = corpus.document_passages(passage.document.id, max(0, chunk.ordinal - reach), chunk.ordinal + reach)
-    return distinct(q for other in near if other.chunk.section == chunk.section for q in quotable(other))
+    return distinct(
+        q for other in near if other.chunk.section == chunk.section for q in trusted_quotes(other)
+    )
 
 
 def position_in(quotes: Sequence[Quote], quote: Quote) -> int | None:

@@ -14,7 +14,7 @@ from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
-from knowledge_navigator.retrieval.candidates import quotable
+from knowledge_navigator.grounding.passages import trusted_quotes
 from knowledge_navigator.retrieval.query import Query
 
 MAX_CHUNKS = 400
@@ -127,4 +127,4 @@ def _document_quotes(passage: Passage, run: Run, draft: Draft) -> list[Quote]:
         draft.notices.append(
             f"{passage.document.facts.title} is long, and only a part of it was gone through."
         )
-    return distinct(quote for each in passages for quote in quotable(each))
+    return distinct(quote for each in passages for quote in trusted_quotes(each))

@@ -1,6 +1,5 @@
 """`ask`, `chat` and `search`."""
 
-import json
 import sys
 import uuid
 from pathlib import Path
@@ -166,9 +165,9 @@ def _embed_if_quick(navigator: "Navigator", folder: Path) -> None:
 
 
 def _answer_batch(navigator: "Navigator", file: str, options: dict[str, Any]) -> None:
-    """A bad line gets a line with its `error`, and the rest goes on."""
-    from pydantic import BaseModel, ValidationError
+    from pydantic import BaseModel
 
+    from knowledge_navigator.cli.batches import run_batch
     from knowledge_navigator.domain.answer import Turn
     from knowledge_navigator.navigator.request import Request
 
@@ -177,27 +176,8 @@ def _answer_batch(navigator: "Navigator", file: str, options: dict[str, Any]) ->
         history: list[Turn] | None = None
         sources: list[str] | None = None
 
-    failed = False
-    with typer.open_file(file, encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            row_id = None
-            try:
-                fields = json.loads(line)
-                row_id = fields.get("id") if isinstance(fields, dict) else None
-                row = Row.model_validate(fields)
-                own = {"history": row.history or (), "sources": row.sources or options["sources"]}
-                answer = navigator._asking.ask(Request(query=row.query, **(options | own)))
-                print_json({"id": row_id, **answer.model_dump(mode="json")})
-            except (ValidationError, json.JSONDecodeError, RecursionError, UsageError) as error:
-                shape = 'It should be a JSON object such as {"id": "1", "query": "..."}.'
-                print_json(
-                    {
-                        "id": row_id,
-                        "error": f"Line {number}: {error if isinstance(error, UsageError) else shape}",
-                    }
-                )
-                failed = True
-    if failed:
-        raise typer.Exit(1)
+    def reply(row: Row) -> dict[str, Any]:
+        own = {"history": row.history or (), "sources": row.sources or options["sources"]}
+        return navigator._asking.ask(Request(query=row.query, **(options | own))).model_dump(mode="json")
+
+    run_batch(file, Row, '{"id": "1", "query": "..."}', reply)
