@@ -42,10 +42,14 @@ class Catalog:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction, after any other writer's. It does not move the library's generation."""
+    def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> Iterator[Connection]:
+        """One transaction, which waits this many seconds for other writers. It leaves the generation."""
         with explained(self.path.parent), self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
             yield connection
 
     @contextmanager
@@ -105,8 +109,7 @@ def explained(folder: Path) -> Iterator[None]:
                 ) from error
             case sqlite3.SQLITE_BUSY:
                 raise StorageError(
-                    f"Another process has been writing to the library in {folder} for "
-                    f"{WRITER_WAIT_SECONDS} seconds; try again when it has finished."
+                    f"Another process is still writing to the library in {folder}; try again when it is done."
                 ) from error
             case (
                 sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY
