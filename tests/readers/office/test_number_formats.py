@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from knowledge_navigator.readers.office.number_formats import show_number
@@ -50,6 +50,7 @@ def test_a_number_is_shown_as_its_format_says(value, code, shown):
     assert show_number(value, code) == shown
 
 
+@example(0.5, "m [[h]")
 @given(st.floats(), st.text('0#?,.%/ ;Ee+-"\\_*[]$<=1ymdhs@', max_size=14))
 def test_no_format_code_is_an_error(value, code):
     assert isinstance(show_number(value, code), str)

@@ -50,7 +50,7 @@ def show_date(days: float, tokens: Sequence[str], texts: Sequence[str], *, from_
 
 
 def _unit(token: str) -> str:
-    letters = set(token.strip("[]"))
+    letters = set(token.removeprefix("[").removesuffix("]"))
     return letters.pop() if len(letters) == 1 and letters <= set("ymdhs") else ""
 
 

@@ -57,6 +57,7 @@ class _Section(NamedTuple):
     condition: Callable[[float], bool] | None
 
 
+@lru_cache(maxsize=16_384)  # a long list repeats its dates and prices
 def show_number(value: float, code: str, *, from_1904: bool = False) -> str:
     if not math.isfinite(value):
         return str(value)

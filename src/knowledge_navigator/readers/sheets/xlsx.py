@@ -103,7 +103,7 @@ class Workbook:
         return Row(number, cells, emphasis_of(bold))
 
     def _text(self, cell: Element, style: _Style) -> str:
-        kind, last = cell.get("t", "n"), cell[-1]
+        kind, last = cell.get("t", "n"), cell[-1]  # mostly the value, and far quicker than a search
         if kind == "inlineStr":
             return "".join(map(_string, cell.iterchildren("{*}is")))
         value = last.text if str(last.tag).endswith("}v") else cell.findtext("{*}v")
