@@ -1,6 +1,7 @@
 """`navigator eval` on a real library, with the real encoders."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,13 +43,21 @@ def dataset(tmp_path):
     return tmp_path / "set.jsonl"
 
 
-@pytest.fixture
-def library(tmp_path):
-    (tmp_path / "docs").mkdir()
+@pytest.fixture(scope="module")
+def ingested(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ingested")
+    (folder / "docs").mkdir()
     for name, text in DOCUMENTS.items():
-        (tmp_path / "docs" / name).write_text(text, "utf-8")
+        (folder / "docs" / name).write_text(text, "utf-8")
+    with Navigator(home=folder / "home") as opened:
+        opened.ingest(folder / "docs")
+    return folder / "home"
+
+
+@pytest.fixture
+def library(ingested, home):
+    shutil.copytree(ingested, home)
     with Navigator() as opened:
-        opened.ingest(tmp_path / "docs")
         yield opened
 
 
@@ -137,7 +146,7 @@ def test_candidates_are_drafted_from_each_section_and_never_overwrite_curation(l
         navigator("candidates")
 
 
-def test_split_writes_the_parts_that_a_run_would_ask(dataset):
+def test_split_writes_the_parts_that_a_run_would_ask():
     navigator("split")
     for part in ("dev", "hidden"):
         rows = load_dataset(f"questions.{part}.jsonl")

@@ -153,9 +153,11 @@ def _print_given(question: Question, answer: Answer) -> None:
         *(f"Repair ({repair.reason}): {repair.query}" for repair in answer.corrections),
         ", ".join(f"{stage} {spent:.0f} ms" for stage, spent in answer.stage_timings.items()),
     )
-    lines = []
+    lines, seen = [], set()
     for rank, passage in enumerate(answer.retrieved, 1):
-        if rank <= PASSAGES_KEPT or is_gold(passage.source, question.must_cite_sources):
+        is_new_gold = passage.source not in seen and is_gold(passage.source, question.must_cite_sources)
+        if rank <= PASSAGES_KEPT or is_new_gold:
+            seen.add(passage.source)
             score = "" if passage.rerank_score is None else f"  score {passage.rerank_score:.2f}"
             lines.append(f"{rank}. {named(passage.source, passage.page)}{score}")
             lines.append(passage.text and f"   {shortened(passage.text, 200)}")

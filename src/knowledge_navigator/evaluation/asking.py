@@ -45,7 +45,12 @@ def _ask_one(ask: Ask, variant: Variant, question: Question, k: int | None, pati
             reply.set_result(answer)
 
     threading.Thread(target=work, daemon=True).start()  # an executor would wait for a hung one at exit
-    if not wait([reply], timeout=patience).done:
+    try:
+        wait([reply], timeout=patience)
+    except KeyboardInterrupt:
+        wait([reply], timeout=patience)  # Python aborts if it exits while a thread is inside a model
+        raise
+    if not reply.done():
         return failure_of(question, variant, "timeout", f"No reply within {patience:g} seconds.")
     if error := reply.exception():
         cause = str(error) if isinstance(error, NavigatorError) else f"{type(error).__name__}: {error}"

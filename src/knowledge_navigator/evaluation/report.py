@@ -19,7 +19,9 @@ FAILURES_SHOWN = 500
 """For each variant. The rest are in `per_question.jsonl`."""
 
 # What could begin markup, HTML, mathematics or a link. An underscore inside a word cannot.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|&~$]|@(?=\S+\.)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE
+)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
