@@ -3,6 +3,11 @@
 screen -> resolve -> cache -> plan -> retrieve -> rerank -> (hop) -> assess -> write -> verify -> finish
                                          ^                             |                  |
                                          +------ repair (bounded) <----+------------------+--> refuse
+
+With a language model, these come between the last `verify` and `finish` or `refuse`:
+
+compose -> gate -> critic -> choose
+   ^--------+        +--> rewrite -> retrieve
 """
 
 from collections.abc import Callable
@@ -14,7 +19,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from knowledge_navigator.answering.nodes import finishing, searching, understanding, writing
+from knowledge_navigator.answering.nodes import composing, finishing, searching, understanding, writing
 from knowledge_navigator.answering.nodes.steps import Node, is_late, run_step
 from knowledge_navigator.answering.state import Run, State
 
@@ -22,8 +27,31 @@ Edge = Callable[[State, Run], str]
 _STEPS_AN_ATTEMPT = 20
 
 
-def _conclusion(state: State, run: Run) -> str:
+def _ending(state: State, run: Run) -> str:
     return "finish" if finishing.is_showable(state, run) else "refuse"
+
+
+def _conclusion(state: State, run: Run) -> str:
+    """Where the quoting writer is done."""
+    if is_late(run):
+        return "choose" if "judged" in state else _ending(state, run)
+    return "compose" if composing.wants_prose(state, run) else _without_prose(state, run)
+
+
+def _without_prose(state: State, run: Run) -> str:
+    has_prose = "written" in state
+    if run.models.critic and not has_prose and finishing.is_showable(state, run):
+        return "critic"
+    return "choose" if "setback" in state else _ending(state, run)
+
+
+def _unless_set_back(following: str) -> Edge:
+    def edge(state: State, run: Run) -> str:
+        if not state["setback"]:
+            return following
+        return "compose" if composing.wants_stricter(state, run) else _without_prose(state, run)
+
+    return edge
 
 
 def _repair_or_conclude(state: State, run: Run) -> str:
@@ -53,6 +81,14 @@ NODES: dict[str, tuple[Node, Edge]] = {
         searching.repair,
         lambda state, run: _conclusion(state, run) if state["shortfall"] else "retrieve",
     ),
+    "compose": (composing.compose, _unless_set_back("gate")),
+    "gate": (composing.gate, _unless_set_back("critic")),
+    "critic": (
+        composing.critic,
+        lambda state, run: "rewrite" if composing.wants_rewrite(state, run) else "choose",
+    ),
+    "rewrite": (composing.rewrite, _then("retrieve")),
+    "choose": (composing.choose, _ending),
     "finish": (finishing.finish, lambda state, run: END),
     "refuse": (finishing.refuse, lambda state, run: END),
 }

@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple, Protocol, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, TypedDict
 
 from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import Plan
+from knowledge_navigator.answering.prose.models import ChatModels
+from knowledge_navigator.answering.prose.proposals import Proposal
 from knowledge_navigator.domain.answer import (
     AbstainCode,
     Answer,
@@ -56,6 +58,7 @@ class Run:
     """The reranker, or its stand-in where that cannot be loaded."""
     confidence: ConfidenceModel
     trace_id: str
+    models: ChatModels = field(default_factory=ChatModels)
     session_id: str | None = None
     started: float = field(default_factory=time.monotonic)
     on_step: Callable[[TraceStep], None] | None = None
@@ -94,6 +97,13 @@ class Attempt(NamedTuple):
     quality: RetrievalQuality
 
 
+class Setback(NamedTuple):
+    """Why a model's turn gave nothing to show."""
+
+    kind: Literal["failed", "bad_reply", "rejected", "no_answer"]
+    reason: str
+
+
 class State(TypedDict, total=False):
     resolved: str
     context: str
@@ -111,6 +121,14 @@ class State(TypedDict, total=False):
     tried: tuple[str, ...]
     """The kinds of repair that have been considered."""
     corrections: list[Correction]
+    proposal: Proposal
+    setback: Setback | None
+    written: Attempt
+    """The last written attempt that passed the gate."""
+    judged: list[Attempt]
+    """Every attempt that the critic has scored."""
+    is_provisional: bool
+    """A model failed, or the critic gave no pass: the answer must not be cached."""
     refusal: Refusal
     notices: Annotated[list[str], operator.add]
     trace: Annotated[list[TraceStep], operator.add]

@@ -20,6 +20,8 @@ from knowledge_navigator.grounding.sums import Sum, redo
 from knowledge_navigator.grounding.units import UNITS
 from knowledge_navigator.grounding.vocabulary import Vocabulary
 
+# Addresses, flags and identifiers, which a reader would copy as they stand.
+_LITERAL = re.compile(r"(?:\bhttps?://|\bwww\.|(?<![\w-])--(?=[a-z])|\b[\w.]{1,64}[@_](?=\w))[^\s()<>\"']*\w")
 _AGE = re.compile(r"\bage[ds]?\b|\b[Aa]t \d\d?,")
 _YEARS = frozenset(range(1500, 2100))
 
@@ -41,6 +43,10 @@ def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: V
                 sums.append(redone)
             else:
                 faults.append(fault)
+    lacking = (
+        literal for literal in _LITERAL.findall(claim) if literal.casefold() not in evidence.casefold()
+    )
+    faults += [Fault(f"The evidence does not have “{literal}”.") for literal in lacking]
     faults += name_faults(ours, theirs, chosen, vocabulary)
     faults += negation_faults(claim, "\n".join(sentence.text for sentence in chosen))
     return Agreement(faults, sums)

@@ -52,6 +52,8 @@ class ClaimCheck:
     """The sentences of the evidence that support the claim, or that come closest, the best first."""
     signals: Signals | None = None
     """None where a rule decided."""
+    sums: tuple[str, ...] = ()
+    """The working of each calculated figure."""
 
 
 def check_claim(claim: str, evidence: str, entailment: "Entailment") -> ClaimCheck:
@@ -79,8 +81,9 @@ def check_claim(claim: str, evidence: str, entailment: "Entailment") -> ClaimChe
     score = _chance(reading.signals)
     if score < SUPPORTED_FROM:
         return ClaimCheck(False, score, _shortfall(reading), ranges, reading.signals)
-    workings = "".join(f" The figure is calculated: {each.working}." for each in sums)
-    return ClaimCheck(True, score, f"The evidence supports it.{workings}", ranges, reading.signals)
+    workings = tuple(each.working for each in sums)
+    reason = "".join(["The evidence supports it.", *(f" The figure is calculated: {w}." for w in workings)])
+    return ClaimCheck(True, score, reason, ranges, reading.signals, workings)
 
 
 def statement_of(claim: str) -> str:

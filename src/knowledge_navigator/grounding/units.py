@@ -5,9 +5,10 @@ _UNITS = """
 percent % pct per-cent | percentage-point pp | basis-point bp | dollar $ usd | euro € eur | pound £ gbp lb lbs
 | yen ¥ jpy | rupee ₹ inr | franc chf | cent ¢ | nanosecond ns | microsecond µs μs | millisecond ms msec
 | second sec | minute min | hour hr hrs h | day | week wk | month mo | year yr yrs annum
-| decade | century centuries | nanometre nanometer nm | micrometre micrometer micron µm μm | millimetre millimeter mm
-| centimetre centimeter cm | metre meter m | kilometre kilometer km | inch inches | foot feet ft | yard yd
-| mile mi | mph | km/h kph kmh | knot | acre | hectare ha | microgram µg μg mcg | milligram mg | gram g
+| decade | century centuries | nanometre nanometer nm | micrometre micrometer micron µm μm
+| millimetre millimeter mm | centimetre centimeter cm | metre meter m | kilometre kilometer km
+| inch inches | foot feet ft | yard yd | mile mi | mph | km/h kph kmh | knot | acre | hectare ha
+| microgram µg μg mcg | milligram mg | gram g
 | kilogram kilo kg kgs | tonne ton | ounce oz | millilitre milliliter ml | litre liter l | gallon gal | pint
 | quart qt | cup | teaspoon tsp | tablespoon tbsp tbs | celsius °c centigrade | fahrenheit °f | kelvin
 | degree ° deg | bit | byte | kilobyte kb kib | megabyte mb mib | gigabyte gb gib | terabyte tb tib

@@ -3,6 +3,7 @@
 from knowledge_navigator.answering import assessment
 from knowledge_navigator.answering.nodes.steps import TIMEOUT, is_late
 from knowledge_navigator.answering.presentation import present_answer, present_refusal
+from knowledge_navigator.answering.scores import quotation_scores
 from knowledge_navigator.answering.state import Refusal, Run, State
 
 
@@ -15,6 +16,7 @@ def is_showable(state: State, run: Run) -> bool:
 
 def finish(state: State, run: Run) -> State:
     answer = present_answer(state, run)
+    answer.scores = answer.scores or quotation_scores(state["best"].draft)
     return {
         "answer": answer,
         "detail": {"confidence": answer.confidence_label, "citations": len(answer.citations)},

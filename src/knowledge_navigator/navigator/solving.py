@@ -1,0 +1,64 @@
+"""Wiring a task to the researcher, the coder and the reviewer."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS
+from knowledge_navigator.domain.asking import Ask
+from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.guards.masking import mask
+from knowledge_navigator.guards.screening import screen
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.writing import chat_models
+from knowledge_navigator.solving.result import Solution
+from knowledge_navigator.solving.rules import RULES_FILE, load_rules
+from knowledge_navigator.solving.workflow import Progress, Team, solve
+
+MAX_REVISIONS = 10
+SECONDS_A_REPLY = 300.0
+
+
+class Solving:
+    def __init__(self, parts: Parts, ask: Ask) -> None:
+        self._parts, self._ask = parts, ask
+
+    def solve(
+        self,
+        task: str,
+        *,
+        sources: Sequence[str] = (),
+        revisions: int = 2,
+        rules: Path | None = None,
+        principal: Principal = OWNER,
+        progress: Progress | None = None,
+    ) -> Solution:
+        """Cited findings and, with a language model, checked and reviewed code, which is never run.
+
+        The library's own rules file always holds; `rules` names a further one.
+        """
+        settings = self._parts.settings
+        task = task.encode(errors="replace").decode().strip()
+        if not any(map(str.isalnum, task)) or len(task) > MAX_QUESTION_CHARACTERS:
+            raise UsageError(f"Describe the task in 1 to {MAX_QUESTION_CHARACTERS:,} characters.")
+        if not 0 <= revisions <= MAX_REVISIONS:
+            raise UsageError(f"Revisions is {revisions}; give a number from 0 to {MAX_REVISIONS}.")
+        masked = partial(mask, personal=settings.mask_personal)
+        if blocked := screen(task, settings):  # the researcher asks parts of it, but the coder reads it all
+            return Solution(task=masked(task), status="refused", reason=blocked.reason)
+        own = self._parts.folder / RULES_FILE
+        files = [*([own] if own.exists() else []), *([rules] if rules else [])]
+        models, team = chat_models(self._parts), None
+        if writer := models.writer:
+            seconds = settings.deadline or SECONDS_A_REPLY
+            team = Team(writer, models.larger or writer, models.critic or writer, seconds)
+        return solve(
+            task,
+            partial(self._ask, sources=sources, principal=principal, record=False),
+            team,
+            rules=[rule for file in files for rule in load_rules(file)],
+            revisions=revisions,
+            mask=masked,
+            progress=progress or (lambda _: None),
+        )

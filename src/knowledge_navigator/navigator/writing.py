@@ -1,0 +1,10 @@
+"""The language models that the settings name."""
+
+from knowledge_navigator.answering.prose.models import ChatModels
+from knowledge_navigator.navigator.parts import Parts
+
+
+def chat_models(parts: Parts) -> ChatModels:
+    settings = parts.settings
+    names = (settings.llm, settings.critic_llm, settings.escalation_llm)
+    return ChatModels(*(parts.chat_model(name) if name else None for name in names))
