@@ -7,6 +7,9 @@ from knowledge_navigator.storage.misses import Diagnosis, Miss, Origin
 
 NOT_GAPS = ("policy", "prompt_injection", "timeout")
 """Refusals that say nothing about the documents."""
+NEAR_RELEVANCE = 0.02
+NEAR_COVERAGE = 0.25
+"""From both of these the best passages are on the question's topic, though they do not answer it."""
 
 
 def is_gap(answer: Answer) -> bool:
@@ -23,7 +26,8 @@ def diagnose(answer: Answer) -> Diagnosis:
     if answer.abstain_code == "ambiguous":
         return "ambiguous"
     quality = answer.retrieval_quality
-    return "missing_fact" if quality and quality.adequate else "not_covered"
+    is_near = quality and quality.max_score >= NEAR_RELEVANCE and quality.coverage >= NEAR_COVERAGE
+    return "missing_fact" if quality and (quality.adequate or is_near) else "not_covered"
 
 
 def miss_of(answer: Answer, origin: Origin, asked_at: datetime, generation: int) -> Miss:

@@ -1,4 +1,4 @@
-"""The bounds on what callers name and page through."""
+"""The bounds on what callers send, name and page through."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -21,3 +21,8 @@ def check_page(offset: int, limit: int | None) -> None:
 
 def days_ago(days: float) -> datetime:
     return datetime.now(UTC) - timedelta(days=days)
+
+
+def storable(text: str) -> str:
+    """A database takes neither a null character nor half of a surrogate pair."""
+    return text.replace("\0", " ").encode(errors="replace").decode()

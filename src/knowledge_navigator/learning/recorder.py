@@ -15,7 +15,7 @@ from knowledge_navigator.learning.limits import days_ago
 from knowledge_navigator.settings.learning import LearningSettings
 from knowledge_navigator.storage.catalog import Catalog
 from knowledge_navigator.storage.misses import Embedded, delete_expired_misses, note_miss
-from knowledge_navigator.storage.traces import Asked, delete_expired_traces, save_trace, writing_within
+from knowledge_navigator.storage.traces import Asked, delete_expired_traces, save_trace
 
 ANSWER_WAIT_SECONDS = 0.05
 MAX_WAITING = 1_000
@@ -57,7 +57,7 @@ class Recorder:
             return
         batch = list(self._waiting.copy())[:limit]
         try:
-            with writing_within(self._catalog(), seconds) as connection:
+            with self._catalog().writing(wait=seconds) as connection:
                 for entry in batch:
                     self._save(connection, entry)
                 if time.monotonic() >= self._next_expiry:

@@ -15,7 +15,7 @@ from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.learning.diagnosis import is_gap
-from knowledge_navigator.learning.limits import check_id, check_page, days_ago
+from knowledge_navigator.learning.limits import check_id, check_page, days_ago, storable
 from knowledge_navigator.learning.recorder import Entry, Recorder
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
@@ -62,9 +62,9 @@ class Traces:
         sources = request.sources or ([request.root.as_posix()] if request.root else [])
         options = Options(
             earlier_questions=[
-                mask(_storable(text[:MAX_QUESTION_CHARACTERS]), personal=personal) for text in earlier
+                mask(storable(text[:MAX_QUESTION_CHARACTERS]), personal=personal) for text in earlier
             ],
-            sources=[_storable(source) for source in sources],
+            sources=[storable(source) for source in sources],
             strategy=request.strategy,
             profile=request.profile,
             k=request.k,
@@ -93,10 +93,12 @@ class Traces:
         return _turns_of(stored) + later
 
     def get(self, trace_id: str, *, principal: Principal = OWNER) -> Trace:
-        """By its id; or by the id of one of the principal's conversations, that one's last."""
+        """By its id. A conversation's id, or the word "last", gives the principal's own latest."""
         check_id("trace", trace_id)
         with self._reading(principal) as kept:
-            found = kept.get(trace_id) or next(iter(kept.turns(trace_id, 1)), None)
+            found = kept.get(trace_id) or next(
+                iter(kept.turns(None if trace_id == "last" else trace_id, 1)), None
+            )
         if found is None:
             raise self._not_found("trace", trace_id, "navigator traces list")
         return found
@@ -200,7 +202,3 @@ def _turns_of(traces: Sequence[Trace]) -> list[Turn]:
 
 def _gist(answer: Answer) -> tuple[str, list[str]]:
     return answer.answer, [citation.source for citation in answer.citations]
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", " ").encode(errors="replace").decode()

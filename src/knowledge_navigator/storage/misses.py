@@ -12,6 +12,8 @@ from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.domain.terms import words_of
 from knowledge_navigator.storage.catalog import batched
+from knowledge_navigator.storage.rows import visible_rows
+from knowledge_navigator.storage.tables.documents import documents
 from knowledge_navigator.storage.tables.learning import misses, wordings
 
 Diagnosis = Literal["not_covered", "missing_fact", "conflict", "unreadable", "ambiguous"]
@@ -87,3 +89,12 @@ def _delete(connection: Connection, condition: ColumnElement[bool], limit: int |
             delete(wordings).where(wordings.c.id.in_({row.wording_id for row in batch}), unused)
         )
     return len(rows)
+
+
+def hidden_documents(connection: Connection, principal: Principal, ids: Iterable[int]) -> set[int]:
+    """Those that still exist and that the principal may not read."""
+    hidden: set[int] = set()
+    for batch in batched(() if principal.is_owner else ids):
+        existing = connection.scalars(select(documents.c.id).where(documents.c.id.in_(batch)))
+        hidden |= set(existing) - visible_rows(connection, principal, batch).keys()
+    return hidden

@@ -1,7 +1,6 @@
 """Traces, and the conversations that they make up."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, delete,
 
 from knowledge_navigator.domain.answer import AbstainCode, Answer, ProfileName, Strategy
 from knowledge_navigator.domain.principal import Principal
-from knowledge_navigator.storage.catalog import WRITER_WAIT_SECONDS, Catalog, batched, explained
+from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.quotations import delete_quotations, read_quotation, save_quotation
 from knowledge_navigator.storage.rows import in_utc
 from knowledge_navigator.storage.tables.learning import traces
@@ -86,18 +85,6 @@ _LAST_CITED = select(quoted_documents.c.document_id).where(
 )
 
 
-@contextmanager
-def writing_within(catalog: Catalog, seconds: float) -> Iterator[Connection]:
-    """As `Catalog.writing`, but it gives up when another writer takes longer than this."""
-    with explained(catalog.path.parent), catalog.engine.begin() as connection:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
-        try:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        finally:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
-        yield connection
-
-
 def cited_document_ids(answer: Answer) -> set[int]:
     citations = (*answer.citations, *(conflict.citation for conflict in answer.conflicts))
     return {citation.document_id for citation in citations if citation.document_id is not None}
@@ -149,9 +136,10 @@ class KeptTraces:
         return None
 
     def turns(
-        self, session_id: str, last: int, *, before: datetime | None = None, evidence: bool = True
+        self, session_id: str | None, last: int, *, before: datetime | None = None, evidence: bool = True
     ) -> list[Trace]:
-        condition = self._own & (traces.c.session_id == session_id)
+        """The principal's own, oldest first: of one conversation, or else of any or none."""
+        condition = self._own & (traces.c.session_id == session_id) if session_id else self._own
         rows = self._newest(condition & (traces.c.asked_at < before) if before else condition, last)
         return [self._trace(row, evidence=evidence) for row in reversed(rows)]
 

@@ -1,0 +1,101 @@
+"""`navigator feedback`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from knowledge_navigator.cli.commands.traces import TraceArgument
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    err,
+    open_navigator,
+    out,
+    plain,
+    print_json,
+)
+
+app = typer.Typer()
+feedback_app = typer.Typer(
+    help="Rate and correct answers, and review what readers said.", no_args_is_help=True
+)
+app.add_typer(feedback_app, name="feedback")
+
+FeedbackArgument = Annotated[int, typer.Argument(help="Its number in `navigator feedback list`.")]
+CorrectionOption = Annotated[str | None, typer.Option(help="The right answer, best as a whole sentence.")]
+
+
+@feedback_app.command()
+def give(
+    trace: TraceArgument,
+    verdict: Literal["helpful", "wrong", "incomplete", "false_refusal"],
+    correction: CorrectionOption = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Give your verdict on an answer. It replaces your earlier one."""
+    with open_navigator(library=library) as navigator:
+        entry = navigator.feedback.give(trace, verdict, correction)
+    if as_json:
+        print_json(entry.model_dump(mode="json"))
+        return
+    out().print(f"Feedback {entry.id}: {verdict.replace('_', ' ')}, on “{plain(entry.question)}”")
+    if entry.correction:
+        err().print(f"No answer changes until `navigator feedback approve {entry.id}`.", style="dim")
+
+
+@feedback_app.command("list")
+def list_feedback(
+    unreviewed: Annotated[
+        bool, typer.Option("--unreviewed", help="Only complaints that await a decision.")
+    ] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="How many to show.")] = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """What readers said, newest first."""
+    from knowledge_navigator.cli.tables import print_table
+
+    with open_navigator(library=library) as navigator:
+        found = navigator.feedback.browse(unreviewed=unreviewed, limit=limit)
+    if as_json:
+        print_json(found.model_dump(mode="json"))
+    elif found.feedback:
+        rows = [
+            (
+                x.id,
+                x.user,
+                x.verdict,
+                x.resolved_question,
+                x.correction or "",
+                " ".join(filter(None, (x.note, x.regression))),
+            )
+            for x in found.feedback
+        ]
+        print_table(("id", "user", "verdict", "question", "correction", "became"), rows)
+    else:
+        err().print("There is no feedback to show; `navigator feedback give last helpful` gives some.")
+
+
+@feedback_app.command()
+def approve(
+    feedback: FeedbackArgument,
+    correction: CorrectionOption = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Add a correction to the library as a dated note."""
+    with open_navigator(library=library) as navigator:
+        entry = navigator.feedback.approve(feedback, correction)
+    if as_json:
+        print_json(entry.model_dump(mode="json"))
+    else:
+        out().print(f"Added the note {plain(entry.note or '')}; `navigator remove` takes it out again.")
+
+
+@feedback_app.command()
+def dismiss(feedback: FeedbackArgument, library: LibraryOption = None) -> None:
+    """Erase feedback, and its part in the gap report."""
+    with open_navigator(library=library) as navigator:
+        navigator.feedback.dismiss(feedback)
+    out().print(f"Dismissed feedback {feedback}.")

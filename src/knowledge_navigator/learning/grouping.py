@@ -1,0 +1,100 @@
+"""Gathering the wordings of one question: average linkage over their meaning and their terms."""
+
+import math
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge_navigator.domain.corpus import Vector
+from knowledge_navigator.domain.terms import terms_of
+
+SAME_GAP = 0.21
+"""The mean similarity, above that of unrelated questions, from which two groups' wordings are one gap."""
+TERM_SHARE = 0.1
+TERM_SLOTS = 64
+_ROWS_AT_ONCE = 1024
+
+# Embedders differ in what they give for no likeness at all: about 0 for some, and 0.7 for others.
+UNRELATED = (
+    "How do I sharpen a kitchen knife?",
+    "When did the Roman empire fall?",
+    "Is there a night train to Vienna?",
+    "Can I appeal against a tax assessment?",
+    "Why do whales sing?",
+    "Where can I buy violin strings?",
+    "What does this compiler warning mean?",
+    "symptoms of hay fever",
+)
+
+Labels = NDArray[np.intp]
+
+
+def group_wordings(texts: Sequence[str], vectors: Vector, seeds: Sequence[int], unrelated: Vector) -> Labels:
+    """For each wording the least seed of its group. Wordings with one seed stay together.
+
+    `unrelated` holds the vectors of `UNRELATED`.
+    """
+    floor = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
+    weight = (1 - TERM_SHARE) / max(1 - floor, 1e-6)
+    features = np.hstack([math.sqrt(weight) * vectors, math.sqrt(TERM_SHARE) * _term_vectors(texts)])
+    return average_linkage(features, seeds, SAME_GAP + weight * floor)
+
+
+def _term_vectors(texts: Sequence[str]) -> Vector:
+    """Weighted by rarity, and hashed with a sign, so that collisions cancel out on average."""
+    terms = [set(terms_of(text)) for text in texts]
+    frequencies = Counter(term for each in terms for term in each)
+    matrix = np.zeros((len(texts), TERM_SLOTS), np.float32)
+    for row, each in enumerate(terms):
+        for term in each:
+            slot, sign = divmod(zlib.crc32(term.encode()) % (2 * TERM_SLOTS), 2)
+            matrix[row, slot] += (1 - 2 * sign) * math.log(1 + len(texts) / frequencies[term])
+    unit: Vector = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6)
+    return unit
+
+
+def average_linkage(features: Vector, seeds: Sequence[int], threshold: float) -> Labels:
+    """Each round joins the groups that are each other's nearest, until none is near enough to another.
+
+    The mean similarity of two groups is the dot product of their means, so no table of pairs is kept.
+    """
+    names, members = np.unique(seeds, return_inverse=True)
+    sizes = np.bincount(members).astype(np.float32)
+    means = np.zeros((len(names), features.shape[1]), np.float32)
+    for member, row in zip(members, features / sizes[members, None], strict=True):
+        means[member] += row
+    joined_to, nearest = np.arange(len(names)), np.arange(len(names))
+    similarity, is_open = np.zeros(len(names), np.float32), np.ones(len(names), bool)
+    while len(groups := np.flatnonzero(is_open)) > 1:
+        stale = groups[(nearest[groups] == groups) | ~is_open[nearest[groups]]]
+        if len(stale):
+            nearest[stale], similarity[stale] = _nearest(means, stale, groups)
+            is_open[stale[similarity[stale] < threshold]] = False  # no union of others can come any nearer
+            continue
+        closest = groups[similarity[groups].argmax()]
+        nearest[nearest[closest]] = closest  # it already is, but for ties and rounding
+        kept = groups[(nearest[nearest[groups]] == groups) & (groups < nearest[groups])]
+        gone = nearest[kept]
+        total = sizes[kept] + sizes[gone]
+        means[kept] = (means[kept] * sizes[kept, None] + means[gone] * sizes[gone, None]) / total[:, None]
+        sizes[kept], joined_to[gone], is_open[gone] = total, kept, False
+        moved = np.flatnonzero(np.isin(nearest, kept))
+        nearest[moved] = moved
+    while (joined_to != joined_to[joined_to]).any():
+        joined_to = joined_to[joined_to]
+    labels: Labels = names[joined_to[members]]
+    return labels
+
+
+def _nearest(means: Vector, rows: Labels, among: Labels) -> tuple[Labels, Vector]:
+    candidates = means[among].T
+    nearest, best = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        similarity = means[rows[part]] @ candidates
+        similarity[np.arange(len(similarity)), np.searchsorted(among, rows[part])] = -np.inf
+        nearest[part], best[part] = among[similarity.argmax(axis=1)], similarity.max(axis=1)
+    return nearest, best

@@ -1,0 +1,95 @@
+"""Readers' verdicts on answers."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, RowMapping, delete, insert, select, update
+
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.storage.misses import hidden_documents
+from knowledge_navigator.storage.rows import in_utc
+from knowledge_navigator.storage.tables.learning import feedback
+from knowledge_navigator.storage.traces import Options, Trace
+
+FeedbackVerdict = Literal["helpful", "wrong", "incomplete", "false_refusal"]
+
+
+class FeedbackEntry(BaseModel):
+    id: int = Field(description="A changed verdict gets a new id, so nothing is approved unread.")
+    trace_id: str
+    user: str
+    verdict: FeedbackVerdict
+    correction: str | None
+    given_at: datetime
+    question: str
+    resolved_question: str
+    options: Options
+    document_ids: list[int] = Field(description="The documents that the answer cited.")
+    reviewed_at: datetime | None
+    note: str | None = Field(description="The source of the note that it was approved as.")
+    regression: str | None = Field(description="The id of the regression that it was promoted to.")
+
+
+class FeedbackList(BaseModel):
+    total: int = Field(description="Of all that match, whatever the offset and the limit.")
+    feedback: list[FeedbackEntry]
+
+
+def replace_feedback(
+    connection: Connection,
+    principal: Principal,
+    trace: Trace,
+    verdict: FeedbackVerdict,
+    correction: str | None,
+    document_ids: Collection[int],
+) -> FeedbackEntry:
+    key = {"tenant": principal.tenant, "user": principal.user, "trace_id": trace.trace_id}
+    connection.execute(delete(feedback).filter_by(**key))
+    statement = insert(feedback).values(
+        **key,
+        verdict=verdict,
+        correction=correction,
+        given_at=datetime.now(UTC),
+        question=trace.question,
+        resolved_question=trace.resolved_question,
+        options=trace.options.model_dump(exclude_defaults=True),
+        document_ids=sorted(document_ids),
+    )
+    return _entry(connection.execute(statement.returning(feedback)).mappings().one())
+
+
+def read_feedback(
+    connection: Connection,
+    principal: Principal,
+    *,
+    feedback_id: int | None = None,
+    trace_id: str | None = None,
+    unreviewed: bool = False,
+) -> list[FeedbackEntry]:
+    """Newest first, without any on an answer from a document that the principal may not read."""
+    query = select(feedback).where(feedback.c.tenant == principal.tenant).order_by(feedback.c.id.desc())
+    if feedback_id is not None:
+        query = query.where(feedback.c.id == feedback_id)
+    if trace_id is not None:
+        query = query.where(feedback.c.trace_id == trace_id)
+    if unreviewed:
+        query = query.where(feedback.c.reviewed_at.is_(None), feedback.c.verdict != "helpful")
+    rows = connection.execute(query).mappings().all()
+    hidden = hidden_documents(connection, principal, {each for row in rows for each in row["document_ids"]})
+    return [_entry(row) for row in rows if hidden.isdisjoint(row["document_ids"])]
+
+
+def mark_reviewed(connection: Connection, feedback_id: int, **outcome: str) -> None:
+    statement = update(feedback).where(feedback.c.id == feedback_id)
+    connection.execute(statement.values(reviewed_at=datetime.now(UTC), **outcome))
+
+
+def delete_feedback(connection: Connection, feedback_id: int) -> None:
+    connection.execute(delete(feedback).where(feedback.c.id == feedback_id))
+
+
+def _entry(row: RowMapping) -> FeedbackEntry:
+    moments = {name: row[name] and in_utc(row[name]) for name in ("given_at", "reviewed_at")}
+    return FeedbackEntry.model_validate({**row, **moments})
