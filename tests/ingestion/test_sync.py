@@ -83,7 +83,9 @@ def test_two_files_that_swap_their_text_are_both_right(desk):
     assert (desk.find("heron"), desk.find("otter")) == (["a.md"], ["b.md"])
 
 
-def test_copies_are_read_once(desk):
+@pytest.mark.parametrize("lookups", [1, drafting.LOOKUPS_BEFORE_LISTING])
+def test_copies_are_read_once(desk, monkeypatch, lookups):
+    monkeypatch.setattr(drafting, "LOOKUPS_BEFORE_LISTING", lookups)
     for name in "abc":
         desk.write(f"{name}.md", "An otter.")
         desk.write(f"{name}.pdf", "%PDF-1.7 cut off")

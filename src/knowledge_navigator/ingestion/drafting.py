@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from knowledge_navigator.domain.blocks import Reading
@@ -15,10 +16,12 @@ from knowledge_navigator.sources.protocol import Entry
 from knowledge_navigator.storage.blobs import digest_of
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.records import Content, Description, Draft
-from knowledge_navigator.storage.roots import find_description
+from knowledge_navigator.storage.roots import content_keys, find_description
 
 OPENING_BLOCKS = 12
 OPENING_CHARACTERS = 2_000
+LOOKUPS_BEFORE_LISTING = 50
+"""A large import lists the known contents once, which spares each new file its queries."""
 
 
 class Drafter:
@@ -30,6 +33,8 @@ class Drafter:
         self.recipe = cache(self._recipe)
         limits = json.dumps([getattr(settings, name) for name in ReadLimits.model_fields])
         self._limits = digest_of(limits.encode())[:8]
+        self._lookups = 0
+        self._likely_keys: set[str] | None = None
 
     def _recipe(self, file_format: Format | None, *, failed: bool = False) -> str:
         """All that decides what comes of some bytes. What failed is also tried again under other limits."""
@@ -46,7 +51,7 @@ class Drafter:
         """The document of a file whose content the library already holds, without reading it."""
         key = self.key(entry.name, digest)
         description = self._stored(key)
-        return description and _draft(entry, None, file_format.name, key, description, None)
+        return description and _draft(entry, None, file_format.name, key, description)
 
     def draft(self, entry: Entry, item: Item, reading: Reading, data: bytes, digest: str) -> Draft:
         """`data` and `digest` are those of the whole file."""
@@ -58,24 +63,32 @@ class Drafter:
         else:  # a row has no bytes of its own
             original, key = None, self.key(entry.name, digest_of(ascii(reading).encode()))
         if description := self._stored(key):
-            return _draft(entry, item, item.format, key, description, None)
+            return _draft(entry, item, item.format, key, description)
 
-        name = item.member or entry.name
         opening = [block.text[:OPENING_CHARACTERS] for block in reading.blocks[:OPENING_BLOCKS]]
         description = Description(reading.metadata, opening)
+        draft = _draft(entry, item, item.format, key, description)
         pages, chunks = split_document(
             reading,
-            name=name,
-            title=describe(name, *description).title,
+            name=item.member or entry.name,
+            title=draft.facts.title,
             size=self._settings.chunk_size,
             overlap=self._settings.chunk_overlap,
             embedder=self.load_embedder(),
         )
+        if self._likely_keys is not None:
+            self._likely_keys.add(key)
         content = Content(description, pages, chunks, original, reading.warnings, reading.unread)
-        return _draft(entry, item, item.format, key, description, content)
+        return replace(draft, content=content)
 
     def _stored(self, key: str) -> Description | None:
+        """Missing one costs only time, since the transaction that publishes a content looks again."""
+        if self._likely_keys is not None and key not in self._likely_keys:
+            return None
+        self._lookups += 1
         with self._library.catalog.reading() as connection:
+            if self._lookups == LOOKUPS_BEFORE_LISTING:
+                self._likely_keys = content_keys(connection, self._tenant)
             return find_description(connection, self._tenant, key)
 
 
@@ -93,14 +106,7 @@ def _is_row(entry: Entry, item: Item | None) -> bool:
     return file_format is not None and not file_format.holds_files
 
 
-def _draft(
-    entry: Entry,
-    item: Item | None,
-    format_name: str,
-    key: str,
-    description: Description,
-    content: Content | None,
-) -> Draft:
+def _draft(entry: Entry, item: Item | None, format_name: str, key: str, description: Description) -> Draft:
     member = (item and item.member) or ""
     declared_url = description.declared.get("url", "")
     is_fetched = (entry.url or "").startswith("http")
@@ -113,7 +119,7 @@ def _draft(
         source_type=entry.source_type or format_name,
         facts=describe(member or entry.name, *description),
         key=key,
-        content=content,
+        content=None,
         member=member,
         url=url,
     )

@@ -19,10 +19,12 @@ from knowledge_navigator.storage.records import (
 )
 from knowledge_navigator.storage.writer import publish
 
-# A transaction costs about as much as fifty small documents. The time bounds what a kill can undo.
+# A commit costs as much as many small documents. The time bounds what a kill can undo.
 BATCH_DOCUMENTS = 2_000
 BATCH_BYTES = 64_000_000
 BATCH_SECONDS = 1.0
+WORK_PER_COMMIT = 4
+"""On a slow disk, a batch lasts this many times as long as a commit, lest commits be all the work."""
 
 LAST_GOOD_VERSION = "The last version that could be read stays in the library."
 
@@ -38,7 +40,7 @@ class Publisher:
         self._batch: list[tuple[Revision, Sequence[StoredDocument] | None]] = []
         self._raced: set[str] = set()
         self._documents = self._bytes = 0
-        self._flushed_at = time.monotonic()
+        self._due_at = time.monotonic() + BATCH_SECONDS
 
     def add(self, revision: Revision, stored: StoredEntry | None = None) -> None:
         """`stored` tells which of the entry's failed members have an earlier version."""
@@ -52,13 +54,14 @@ class Publisher:
         self._batch.append((revision, earlier))
         self._documents += len(revision.drafts) or 1
         self._bytes += sum(len(each.content.original or b"") for each in revision.drafts if each.content)
-        is_due = time.monotonic() - self._flushed_at > BATCH_SECONDS
+        is_due = time.monotonic() > self._due_at
         if is_due or self._documents >= BATCH_DOCUMENTS or self._bytes >= BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:
         if not self._batch:
             return
+        started = time.monotonic()
         batch, self._batch = self._batch, []
         revisions = [revision for revision, _ in batch]
         has_content = any(draft.content for revision in revisions for draft in revision.drafts)
@@ -74,7 +77,8 @@ class Publisher:
                     _outcomes(revision, result, earlier)
                 )
         self._documents = self._bytes = 0
-        self._flushed_at = time.monotonic()
+        now = time.monotonic()
+        self._due_at = now + max(BATCH_SECONDS, WORK_PER_COMMIT * (now - started))
 
     def take_raced(self) -> set[str]:
         """The entries whose content another process removed just as they were to share it."""

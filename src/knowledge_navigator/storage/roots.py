@@ -166,6 +166,10 @@ def stored_entries_where(connection: Connection, chosen: ColumnElement[bool]) ->
     return {entry.state.location: entry for entry in by_id.values()}
 
 
+def content_keys(connection: Connection, tenant: str) -> set[str]:
+    return set(connection.scalars(select(contents.c.key).where(contents.c.tenant == tenant)))
+
+
 def find_description(connection: Connection, tenant: str, key: str) -> Description | None:
     row = connection.execute(_DESCRIPTION, {"tenant": tenant, "key": key}).first()
     return Description(*row) if row else None
