@@ -81,7 +81,7 @@ READABLE = [
     "Pi is 3.4111111111111111; ISBN 978-0-306-40615-7; 2021 2022 2023 2024.",
     "550e8400-e29b-41d4-a716-446655440000, account 123456789012, 192.168.100.200, 2024-06-12",
     "The antagonist SR141716A; part 12345678A; the passport of 1998-2004.",
-    "Write to ann@example.com about 1 234 567 890 users.",
+    "Send logo@2x.png to ann@example.com for 1 234 567 890 users.",
 ]
 
 
@@ -152,3 +152,13 @@ def test_a_short_answer_that_is_part_of_a_secret_is_masked():
 def test_an_answer_without_secrets_is_unchanged():
     answer = answer_citing("It costs 40 euros.", shown="It costs 40 euros.", short="40 euros")
     assert mask_answer(answer, personal=True) == answer
+
+
+def test_a_table_cell_is_known_by_its_columns_name():
+    header, row = "user | password | ssn | order", "ann | Tr0ub4dor | 536221874 | 536221875"
+    hidden = "ann | ••••••••• | ••••••••• | 536221875"
+    assert mask(f"{header}\n{row}\nOther:\n{row}", personal=False) == f"{header}\n{hidden}\nOther:\n{row}"
+    assert mask(row, personal=False, columns=header.split(" | ")) == hidden
+    answer = answer_citing(row, shown="It is Tr0ub4dor.", short="Tr0ub4dor")
+    answer.citations[0].columns = header.split(" | ")
+    assert "Tr0ub4dor" not in mask_answer(answer, personal=False).model_dump_json()

@@ -32,7 +32,9 @@ _KEY_LINES = rf"(?:(?:\s|\\n)+(?:Proc-Type: \S+|DEK-Info: \S+|{_BASE64}{{16,}}=*
 _PRIVATE_KEY = re.compile(
     rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----({_KEY_LINES}(?:\s+[\w+/=]+(?=\s*-----END))?)"
 )
-_KEY_BODY = re.compile(rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+)+{_BASE64}{{2,76}}=*(?=\s*-----END [A-Z ]*PRIVATE)")
+_KEY_BODY = re.compile(
+    rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+){{1,4}}{_BASE64}{{2,76}}=*(?=\s*-----END [A-Z ]*PRIVATE)"
+)
 _KEY_MIDDLE = re.compile(rf"(?<!\S)(?:{_BASE64}{{64,76}}\s+){{2,}}{_BASE64}{{64,76}}")
 
 _NAMED = re.compile(

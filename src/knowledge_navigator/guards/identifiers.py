@@ -66,7 +66,7 @@ _IDENTITY = re.compile(rf"{_START}(?:{'|'.join(f'({shape})' for shape in _SHAPES
 _CHECKS = list(_SHAPES.values())
 _SAYS = r"(?: (?:number|no\.?|#))?(?: (?:for|of) [\w .'’-]{1,40}?)?(?: is| was)?[\s:#=|*\"']{1,6}"
 _LABELLED_IDENTITY = re.compile(
-    r"\b(?:(?-i:SSN|SIN|NHS|NINO|NI|BSN|CPF|DNI|NRIC|PESEL)|social (?:security|insurance)|national insurance"
+    r"\b(?:ssn|(?-i:SIN|NHS|NINO|NI|BSN|CPF|DNI|NRIC|PESEL)|social (?:security|insurance)|national insurance"
     r"|aadhaar|passport|(?:national|personal|resident) id(?:entity|entification)?(?: card)?"
     rf"|(?:id|identity) card|driv(?:er['’]?s|ing) licen[cs]e){_SAYS}"
     r"((?-i:(?=(?:[A-Z -]{0,5}\d){6})[A-Z\d]{2,18}(?:[ -]\d{2,7}){0,4}))(?!\w|[.,]\d)",
@@ -82,7 +82,7 @@ _DATE = (
 _PERSONAL = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(?<![\w.+-])([\w.+-]{1,64}@(?!example\.(?:com|org|net)\b)(?:[\w-]{1,63}\.){1,8}[a-z]{2,24})\b",
+        r"(?<![\w.+-])([\w.+-]{1,64}@(?!example\.(?:com|org|net)\b|\dx\.)(?:[\w-]{1,63}\.){1,8}[a-z]{2,24})\b",
         rf"{_START}(\+[1-9](?:[ ().-]{{0,2}}\d){{8,14}}){_END}",
         rf"{_START}((?:1[ -])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{{3}}[.-]\d{{4}}){_END}",
         rf"\b(?:(?:tele)?phone|tel\.?|mobile|cell|fax|call(?: \w+ (?:on|at))?){_SAYS}"

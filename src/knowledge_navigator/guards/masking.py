@@ -1,26 +1,36 @@
 """Hiding secrets behind masks of equal length, so that every range into the text still holds."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from knowledge_navigator.domain.answer import Answer
+from knowledge_navigator.domain.blocks import CELL_SEPARATOR, split_cells
 from knowledge_navigator.guards.credentials import Range, credentials_in
 from knowledge_navigator.guards.identifiers import card_and_identity_numbers_in, personal_data_in
 
 MASK = "•"  # means nothing in Markdown, unlike an asterisk
 _HANDLES = {"trace_id", "session_id"}  # the caller needs these back as they are
+_TELLING_NAME = re.compile(
+    r"pass|pwd|secret|token|key|credential|pin|cv[vc]|ssn|social|national|identity|licen|aadhaar"
+    r"|phone|tel|mobile|birth|dob|account|routing|sort code",
+    re.IGNORECASE,
+)
 
 
-def mask(text: str, *, personal: bool) -> str:
-    """Hides credentials, card numbers and identity numbers; with `personal`, contact and bank details too."""
-    return _cover(text, _sensitive_ranges(text, personal))
+def mask(text: str, *, personal: bool, columns: Sequence[str] = ()) -> str:
+    """Hides credentials, card numbers and identity numbers; with `personal`, contact and bank details too.
+
+    `columns` names the cells of the table rows that `text` begins with, where it lacks their header.
+    """
+    return _cover(text, _sensitive_ranges(text, personal, columns))
 
 
 def mask_answer(answer: Answer, *, personal: bool) -> Answer:
     """A secret is often known only by the words around it, so one found in any field is hidden in all."""
     fields = answer.model_dump(exclude=_HANDLES)
-    found: dict[str, list[Range]] = {}
+    citations = [*answer.citations, *(conflict.citation for conflict in answer.conflicts)]
+    found = {cited.snippet: _sensitive_ranges(cited.snippet, personal, cited.columns) for cited in citations}
     _map_texts(
         fields, lambda text: text in found or found.setdefault(text, _sensitive_ranges(text, personal))
     )
@@ -45,12 +55,36 @@ def mask_answer(answer: Answer, *, personal: bool) -> Answer:
     return Answer.model_validate(masked | answer.model_dump(include=_HANDLES))
 
 
-def _sensitive_ranges(text: str, personal: bool) -> list[Range]:
-    return [
-        *credentials_in(text),
-        *card_and_identity_numbers_in(text),
-        *(personal_data_in(text) if personal else ()),
-    ]
+def _sensitive_ranges(text: str, personal: bool, columns: Sequence[str] = ()) -> list[Range]:
+    ranges = _known_ranges(text, personal)
+    for name, cell, at in _named_cells(text, columns):
+        shift = len(label := f"{name}: ")
+        labelled = _known_ranges(label + cell, personal)
+        ranges += [(at + start - shift, at + end - shift) for start, end in labelled if start >= shift]
+    return ranges
+
+
+def _known_ranges(text: str, personal: bool) -> list[Range]:
+    ranges = [*credentials_in(text), *card_and_identity_numbers_in(text)]
+    return [*ranges, *personal_data_in(text)] if personal else ranges
+
+
+def _named_cells(text: str, columns: Sequence[str]) -> Iterator[tuple[str, str, int]]:
+    """Each table cell under a name that may mark a secret: that name, the cell and its start."""
+    if CELL_SEPARATOR not in text:
+        return
+    names = {column: name for column, name in enumerate(columns) if _TELLING_NAME.search(name)}
+    for line in re.finditer(r".+", text):
+        cells, at = split_cells(line[0]), line.start()
+        if len(cells) == 1:
+            names = {}
+            continue
+        for column, cell in enumerate(cells):
+            if column in names:
+                yield names[column], cell, at
+            elif len(cell) <= 40 and _TELLING_NAME.search(cell):
+                names[column] = cell
+            at += len(cell) + len(CELL_SEPARATOR)
 
 
 def _cover(text: str, ranges: Iterable[Range]) -> str:
