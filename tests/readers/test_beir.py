@@ -23,10 +23,10 @@ def test_a_bad_row_fails_alone_and_is_named_by_its_line():
         item.member: getattr(item.outcome, "reason", "read") for item in items("c.jsonl", "\n".join(lines))
     }
     assert outcomes == {
-        "c.jsonl line 1": "corrupt",
+        "line 1": "corrupt",
         "a": "read",
-        "c.jsonl line 3": "corrupt",
-        "c.jsonl line 4": "corrupt",
+        "line 3": "corrupt",
+        "line 4": "corrupt",
         "blank": "empty",
         "b": "read",
     }

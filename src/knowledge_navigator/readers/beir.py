@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import PurePath
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
 from knowledge_navigator.errors import ReadError
@@ -28,7 +27,7 @@ def read_items(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
     if rows and not parsed:
         raise ReadError("corrupt", "None of its lines is JSON. Write one JSON object on each line.")
     if 2 * sum(map(_is_document, parsed)) >= len(parsed) > 0:
-        return _documents(rows, PurePath(name).name)
+        return _documents(rows)
     broken = [number for number, row in rows.items() if isinstance(row, ReadError)]
     reading = Reading(
         value_blocks(parsed, limits),
@@ -49,7 +48,7 @@ def _is_document(row: object) -> bool:
     return isinstance(row, dict) and isinstance(row.get("_id"), str) and isinstance(row.get("text"), str)
 
 
-def _documents(rows: dict[int, object], name: str) -> list[Item]:
+def _documents(rows: dict[int, object]) -> list[Item]:
     items = []
     first_lines: dict[str, int] = {}
     for number, row in rows.items():
@@ -63,7 +62,7 @@ def _documents(rows: dict[int, object], name: str) -> list[Item]:
             items.append(Item(row["_id"], _FORMAT, None, _reading(row)))
             continue
         error = ReadError("corrupt", f"Line {number} {problem}. Correct or remove it.")
-        items.append(Item(f"{name} line {number}", _FORMAT, None, error))
+        items.append(Item(f"line {number}", _FORMAT, None, error))
     return items
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from lxml.etree import XPath
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, join_cells
 
+_CELLS = XPath("td | th | form/td")
 _SPANNED_COLUMNS = 100
 """Spans end at this column, or a few bytes could declare a grid of any size."""
 _LONGEST_COLUMN_NAME = 60
@@ -27,14 +29,14 @@ def is_layout(table: Element) -> bool:
     """Whether the table only arranges the page."""
     if table.get("role") in ("presentation", "none"):
         return True
-    rows = [_cells(row) for row in _rows(table)]
-    if any(cell.tag == "th" for row in rows for cell in row) and len(rows) > 1:
+    if table.xpath("boolean(tr/th | */tr/th)") and len(_rows(table)) > 1:
         return False
+    rows = [_cells(row) for row in _rows(table)]
     return (
         len(rows) < 2
         or max(map(len, rows)) < 2
         or next(table.iterdescendants("table", "h1", "h2", "h3"), None) is not None
-        or any(len(cell.findall(".//p")) > _LONGEST_CELL_PARAGRAPHS for row in rows for cell in row)
+        or any(len(list(cell.iter("p"))) > _LONGEST_CELL_PARAGRAPHS for row in rows for cell in row)
     )
 
 
@@ -103,7 +105,7 @@ def _rows(table: Element) -> list[Element]:
 
 
 def _cells(row: Element) -> list[Element]:
-    cells: list[Element] = row.xpath("td | th | form/td")
+    cells: list[Element] = _CELLS(row)
     return cells
 
 

@@ -16,7 +16,7 @@ from knowledge_navigator.readers.text import text_blocks
 from knowledge_navigator.settings.reading import ReadLimits
 
 _NOT_JSON = re.compile(
-    r'("(?:[^"\\]|\\.)*+")|//(.*)|/\*((?s:.*?))(?:\*/|\Z)|^```.*|,(?=(?:\s|//.*+)*+[\]}])', re.MULTILINE
+    r'("(?:[^"\\]|\\.)*+"?)|//(.*)|/\*((?s:.*?))(?:\*/|\Z)|^```.*|,(?=(?:\s|//.*+)*+[\]}])', re.MULTILINE
 )
 """A string, which stays; or a comment, a Markdown fence or a trailing comma."""
 _LONGEST_CELL = 200
