@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from io import BytesIO
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from knowledge_navigator.domain.blocks import Reading
@@ -67,7 +68,7 @@ def _as_shown(image: Image.Image) -> Image.Image:
     picture = ImageOps.exif_transpose(image)
     if picture.mode.startswith(("I", "F")):  # 16-bit grey would be clipped to white
         picture = picture.convert("F")
-        brightest = max(picture.getextrema()[1], 1)  # type: ignore[type-var]
+        brightest = max(float(np.asarray(picture).max()), 1)
         picture = picture.point(lambda value: value * (255 / brightest))
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))

@@ -154,6 +154,8 @@ def _is_repeated(row: Row, edges: _Edges, others: Sequence[_Edges], body: float)
                 pages.add(other.page)
                 if steps and in_margin:
                     return True
+        if not in_margin:
+            return len(pages) >= 2
         # A large line that a few pages share is a title, as on slides.
         return len(pages) >= (needed if mark.size < 1.4 * body else 4 if is_portrait else len(others) + 1)
 
