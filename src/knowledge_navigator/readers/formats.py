@@ -35,8 +35,8 @@ _CODE = Format("code", "code")
 _SUFFIXES = {
     Format("pdf", "pdf", uses_ocr=True): "pdf",
     Format("image", "image", uses_ocr=True): "png jpg jpeg tif tiff",
-    Format("word", "word"): "docx docm",
-    Format("slides", "slides"): "pptx",
+    Format("word", "word"): "docx docm dotx",
+    Format("slides", "slides"): "pptx pptm ppsx potx",
     Format("odt", "odt"): "odt",
     Format("spreadsheet", "sheets"): "xlsx xlsm xls ods",
     Format("csv", "delimited"): "csv tsv",
@@ -61,7 +61,7 @@ _BY_NAME = {
 
 _CONVERTIBLE = {
     "docx": ".doc .dot .rtf .wpd .wps .pages",
-    "pptx": ".ppt .pps .ppsx .odp",
+    "pptx": ".ppt .pps .odp",
     "xlsx": ".xlsb .numbers",
     "pdf": ".vsd .vsdx .pub .odg",
 }
