@@ -18,9 +18,9 @@ class ConfidenceModel(BaseModel):
     weights: dict[str, float]
 
     @classmethod
-    def load(cls, library_folder: Path) -> "ConfidenceModel":
+    def load(cls, library_folder: Path | None) -> "ConfidenceModel":
         """The library's own, where `navigator eval calibrate` has made one."""
-        own = library_folder / LIBRARY_FILE
+        own = library_folder / LIBRARY_FILE if library_folder else SHIPPED
         try:
             return cls.model_validate_json((own if own.is_file() else SHIPPED).read_bytes())
         except ValidationError:

@@ -12,7 +12,7 @@ from knowledge_navigator.domain.terms import count_words, terms_of
 from knowledge_navigator.retrieval.currency import NOW, Period
 from knowledge_navigator.retrieval.search import Route
 
-PASTED_WORDS = 60
+PASTED_WORDS = 40
 _WH = r"(?:what|which|who|whom|whose|when|where|why|how)"
 AUXILIARY = (
     r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|shall|must|may|might|has|have|had)"
@@ -39,7 +39,7 @@ _PROCEDURE = _pattern(
     | \bwhat\s+(?:are\s+the\s+steps|steps|(?:do|should|must)\s+(?:i|we)\s+do)\b | \bwalk\s+me\s+through\b"""
 )
 _POLAR = _pattern(
-    rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!{_WH}\b)\S"
+    rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!(?:{_WH}|{AUXILIARY})\b)\S"
 )
 _EXPLANATION = _pattern(
     rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+happen
@@ -142,8 +142,9 @@ def _route(strategy: Strategy, query_type: QueryType, text: str) -> Route:
 def _core(question: str) -> str:
     """Without greetings. Of a pasted paragraph, the sentences that ask something."""
     text = " ".join(question.split())
-    if count_words(text) > PASTED_WORDS:
-        text = " ".join(sentence for sentence in sentences_of(text) if sentence[-1] in "?？") or text
+    asking = " ".join(sentence for sentence in sentences_of(text) if sentence[-1] in "?？")
+    if count_words(text) > PASTED_WORDS and len(terms_of(asking)) >= 2:
+        text = asking
     core = _POLITE.sub("", text) if text[0].isalpha() else text
     return core if terms_of(core) else text
 

@@ -54,6 +54,7 @@ def sides_of(question: str) -> Sides | None:
         "or": True,
         "than": comparative,
         "and": explicit
+        or (comparative and bool(re.match(r"(?i)(?:which|who)\b[^,]*,", question)))
         or bool(_JOINT.search(question))
         or bool(re.search(r"(?i)\bbetween\b|\bwhich\s+(?:one|of)\b", question)),
     }

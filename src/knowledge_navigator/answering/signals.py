@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.statements import is_negative
+from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.terms import index_terms, terms_of
@@ -14,6 +15,15 @@ from knowledge_navigator.retrieval.query import Query
 def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> dict[str, float]:
     rivals = [extract.logit for extract in ranked if extract.quote.position != best.quote.position]
     answer = set(terms_of(best.answer.snippet))
+    if best.cell_fit:
+        unmatched = query.weights.keys() - query.matched(best.quote.terms | best.candidate.context_terms)
+        # A column that was matched by meaning accounts for one of the question's words.
+        spare = len(unmatched) - (best.cell_fit < 1)
+        return {
+            "cell": 1.0,
+            "cell_key": key_match(query, best.quote),
+            "cell_unmatched": min(3, max(0, spare)),
+        }
     return {
         "read": 1.0,
         "margin": best.margin,
@@ -22,7 +32,7 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
         "span_words": min(best.answer.words, 20),
         "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
         "row": float(best.quote.kind is BlockKind.TABLE_ROW),
-        "sentence_coverage": query.coverage(best.quote.terms | best.candidate.context_terms),
+        "sentence_coverage": best.coverage(query),
         "negation_missing": float(is_negative(query.text) and not is_negative(best.quote.text)),
     }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.guards.injection import import_warning
 from knowledge_navigator.ingestion.chunking import CHUNKER_VERSION, split_document
 from knowledge_navigator.ingestion.facts import describe
 from knowledge_navigator.models.protocols import Embedder
@@ -78,7 +79,9 @@ class Drafter:
         )
         if self._likely_keys is not None:
             self._likely_keys.add(key)
-        content = Content(description, pages, chunks, original, reading.warnings, reading.unread)
+        planted = import_warning(page.text for page in pages)
+        warnings = [*reading.warnings, *([planted] if planted else [])]
+        content = Content(description, pages, chunks, original, warnings, reading.unread)
         return replace(draft, content=content)
 
     def _stored(self, key: str) -> Description | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from knowledge_navigator.navigator.regressions import Regressions
     from knowledge_navigator.navigator.solving import Solving
     from knowledge_navigator.navigator.traces import Traces
+    from knowledge_navigator.navigator.verifying import Verifying
 
 
 class Navigator:
@@ -93,7 +94,7 @@ class Navigator:
     def documents(self) -> "Documents":
         from knowledge_navigator.navigator.documents import Documents
 
-        return self._parts.once("documents", lambda: Documents(self._parts))
+        return self._parts.once("documents", lambda: Documents(self._parts, self._after_change))
 
     @property
     def evaluation(self) -> "Evaluation":
@@ -132,6 +133,12 @@ class Navigator:
         return self._parts.once("solving", lambda: Solving(self._parts, self.ask))
 
     @property
+    def verifying(self) -> "Verifying":
+        from knowledge_navigator.navigator.verifying import Verifying
+
+        return Verifying(self._parts)
+
+    @property
     def doctor(self) -> "Doctor":
         from knowledge_navigator.navigator.doctor import Doctor
 
@@ -142,6 +149,12 @@ class Navigator:
         from knowledge_navigator.navigator.asking import Asking
 
         return self._parts.once("asking", lambda: Asking(self._parts, lambda: self.traces))
+
+    def _after_change(self, principal: Principal, *, may_answer: bool) -> None:
+        if (self._parts.folder / "evaluations").exists():
+            self.evaluation.forget_removed()
+        if may_answer:
+            self.gaps.close_answered(principal=principal)
 
     def close(self) -> None:
         if self._parts.has("traces"):

@@ -18,6 +18,7 @@ from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.guards.masking import mask_answer
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.navigator.writing import chat_models
 from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.search import Searcher
 from knowledge_navigator.retrieval.tfidf import TfidfIndex
@@ -104,6 +105,7 @@ class Asking:
                 corpus, settings, lambda: parts.embedder, lambda: self._tfidf_index(request, corpus)
             ),
             encoders=parts,
+            models=chat_models(parts),
             scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
             confidence=ConfidenceModel.load(parts.folder),
             trace_id=uuid.uuid4().hex,

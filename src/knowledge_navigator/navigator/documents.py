@@ -3,15 +3,17 @@
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, RowMapping
 
 from knowledge_navigator.domain.documents import Page
 from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
 from knowledge_navigator.errors import NotFoundError, UsageError
+from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.ingestion import folders
 from knowledge_navigator.ingestion.drafting import Drafter
 from knowledge_navigator.ingestion.embedding import change_embedder, embed_missing
@@ -33,14 +35,20 @@ from knowledge_navigator.storage.status import LibraryStatus, status_of
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
+class AfterChange(Protocol):
+    def __call__(self, principal: Principal, *, may_answer: bool) -> None:
+        """Documents came or went. `may_answer` says that new text is ready to be asked."""
+
+
 class Documents:
     """A `document` is named by its id, its source, or enough of its source's end to tell it from others.
 
     One that the principal may not read is not found.
     """
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, after_change: AfterChange | None = None) -> None:
         self._parts = parts
+        self._after_change = after_change or (lambda principal, *, may_answer: None)
 
     def ingest(
         self,
@@ -67,7 +75,7 @@ class Documents:
             )
             sync = self._sync(root, location_of(path), principal)
             outcomes += sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
-        return self._finish(outcomes, started, wait_for_vectors, progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress, principal)
 
     def sync(
         self,
@@ -89,7 +97,7 @@ class Documents:
             )
         sync = self._sync(root, location, principal)
         outcomes = sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
-        return self._finish(outcomes, started, wait_for_vectors, progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress, principal)
 
     def put(
         self,
@@ -112,12 +120,13 @@ class Documents:
             root = save_root(publication, principal.tenant, kind=COLLECTION, location=collection, options={})
         sync = self._sync(root, upload.location, principal)
         outcomes = sync.run(upload, allow_mass_removal=False, progress=progress)
-        return self._finish(outcomes, started, wait_for_vectors, progress)
+        return self._finish(outcomes, started, wait_for_vectors, progress, principal)
 
-    def embed_missing(self, progress: Progress | None = None) -> int:
+    def embed_missing(self, progress: Progress | None = None, *, principal: Principal = OWNER) -> int:
         """Make the vectors that are missing, and return their number."""
-        model = self._parts.library.embedder_name
-        return embed_missing(self._parts.library, model, self._parts.load_embedder, progress) if model else 0
+        if embedded := self._embed(progress):
+            self._after_change(principal, may_answer=True)
+        return embedded
 
     def reindex(self, embedder: str | None = None, *, progress: Progress | None = None) -> int:
         """Rebuild the index, or move to another embedder while answers go on. Returns the vectors made."""
@@ -132,9 +141,11 @@ class Documents:
             return lookup.details_of(connection, principal, [_find(connection, principal, document)])[0]
 
     def pages(self, document: str | int, *, principal: Principal = OWNER) -> list[Page]:
-        """The text that was indexed, a block a line."""
+        """The text that was indexed, a block a line, with secrets masked."""
         with self._parts.library.catalog.reading() as connection:
-            return lookup.pages_of(connection, _find(connection, principal, document)["content_id"])
+            pages = lookup.pages_of(connection, _find(connection, principal, document)["content_id"])
+        personal = self._parts.settings.mask_personal
+        return [replace(page, text=mask(page.text, personal=personal)) for page in pages]
 
     def original(self, document: str | int, *, principal: Principal = OWNER) -> bytes:
         """The bytes that the stored text was read from. A row of a `.jsonl` file has none."""
@@ -177,6 +188,7 @@ class Documents:
             path = _path_of(publication.connection, principal, document)
             removed = curation.remove(publication, principal, document, path)
         self._parts.library.scrub()
+        self._after_change(principal, may_answer=False)
         return [removed_outcome(each) for each in removed]
 
     def supersede(self, old: str | int, new: str | int | None, *, principal: Principal = OWNER) -> None:
@@ -197,6 +209,11 @@ class Documents:
     def reset(self, *, principal: Principal = OWNER) -> None:
         """Erase all of the tenant's documents and records."""
         self._parts.library.reset(principal.tenant)
+        self._after_change(principal, may_answer=False)
+
+    def _embed(self, progress: Progress | None) -> int:
+        model = self._parts.library.embedder_name
+        return embed_missing(self._parts.library, model, self._parts.load_embedder, progress) if model else 0
 
     def _load_embedder(self, name: str) -> Embedder:
         """A folder is recorded by its whole path, so that the library works from anywhere."""
@@ -214,11 +231,22 @@ class Documents:
         return Sync(library, principal, root, part, drafter, settings)
 
     def _finish(
-        self, outcomes: list[Outcome], started: float, wait_for_vectors: bool, progress: Progress | None
+        self,
+        outcomes: list[Outcome],
+        started: float,
+        wait_for_vectors: bool,
+        progress: Progress | None,
+        principal: Principal,
     ) -> ImportReport:
         self._parts.library.scrub()
-        embedded = self.embed_missing(progress) if wait_for_vectors else 0
-        return ImportReport(outcomes, embedded, time.perf_counter() - started)
+        embedded = self._embed(progress) if wait_for_vectors else 0
+        report = ImportReport(outcomes, embedded, time.perf_counter() - started)
+        statuses = {outcome.status for outcome in outcomes}
+        if embedded or statuses & {"indexed", "removed"}:
+            self._after_change(
+                principal, may_answer=wait_for_vectors and bool(embedded or "indexed" in statuses)
+            )
+        return report
 
 
 def _find(connection: Connection, principal: Principal, document: str | int) -> RowMapping:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.names import names_in
 from knowledge_navigator.domain.quotes import Quote
@@ -13,7 +14,7 @@ from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.models.protocols import Scorer
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
-from knowledge_navigator.retrieval.reranking import match, window
+from knowledge_navigator.retrieval.reranking import best_quote, window
 
 FIRST_HOPS = 3
 MAX_NAMES = 10
@@ -21,6 +22,19 @@ HITS_PER_NAME = 3
 RERANKED_PAIRS = 6
 _JOINED_WORDS = 40
 _RARE_CHUNKS = 12  # a name in more chunks than this links too many to mean anything
+
+# Fitted by conditional logistic regression, to put the right pair of two-document questions first.
+PROMISE_WEIGHTS = {
+    "strength": 3.8,
+    "bridge": 2.5,
+    "gain": 8.0,
+    "coverage": 2.0,
+    "second_coverage": -3.4,
+    "second_named": 0.5,
+    "first_score": 0.17,
+    "second_prior": 0.26,
+}
+JOINED_WEIGHT = 0.8
 
 
 @dataclass(eq=False)
@@ -38,6 +52,23 @@ class Link:
     """1 where the name is the other passage's title, less where both only mention it."""
     logit: float = 0.0
 
+    @property
+    def source(self) -> Candidate:
+        """The passage that holds the bridge."""
+        return self.second if self.bridge in self.second.quotes else self.first
+
+    @property
+    def target(self) -> Candidate:
+        return self.first if self.source is self.second else self.second
+
+    @cached_property
+    def landing(self) -> list[Quote]:
+        """What the target says of the name: all of it, or where it lists many things, the name's blocks."""
+        name, target = set(terms_of(self.name)), self.target
+        blocks = {quote.segment for quote in target.quotes if name <= quote.terms}
+        is_subject = name <= target.context_terms
+        return [quote for quote in target.quotes if is_subject or not blocks or quote.segment in blocks]
+
     @cached_property
     def gain(self) -> float:
         """How much of the question the second passage adds."""
@@ -50,12 +81,10 @@ class Link:
         query, first, second, bridge = self.query, self.first, self.second, self.bridge
         return {
             "strength": self.strength,
-            "titled": float(self.strength == 1),
-            "bridge": query.coverage(bridge.terms) if bridge else 0.0,
+            "bridge": _relevance(query, self.source, bridge) if bridge else 0.0,
             "gain": self.gain,
             "coverage": query.coverage(first.terms | second.terms),
             "second_coverage": query.coverage(second.terms),
-            "first_named": is_named(query, first),
             "second_named": is_named(query, second),
             "first_score": first.score,
             "second_prior": second.prior,
@@ -68,21 +97,6 @@ class Link:
     @property
     def score(self) -> float:
         return self.promise + JOINED_WEIGHT * self.logit
-
-
-PROMISE_WEIGHTS = {
-    "strength": 2.0,
-    "titled": 2.0,
-    "bridge": 2.0,
-    "gain": 2.0,
-    "coverage": 6.0,
-    "second_coverage": 1.0,
-    "first_named": 1.0,
-    "second_named": 1.5,
-    "first_score": 0.2,
-    "second_prior": 0.1,
-}
-JOINED_WEIGHT = 0.4
 
 
 def subject_terms(candidate: Candidate) -> frozenset[str]:
@@ -132,16 +146,31 @@ def rerank_links(query: Query, links: Sequence[Link], reranker: Scorer) -> list[
 
 def _part(link: Link, side: Candidate) -> str:
     quotes = window(link.query, side, _JOINED_WORDS)
+    if (
+        side is link.target
+        and not set(quotes) & set(link.landing)
+        or side.quotes[0].cells
+        and side is link.target
+    ):
+        quotes = link.landing[:2]
     if link.bridge in side.quotes and link.bridge not in quotes:
         quotes = [quotes[0], link.bridge]
     return f"{side.passage.chunk.context}: {' '.join(quote.text for quote in quotes)[:450]}"
 
 
+def _relevance(query: Query, candidate: Candidate, quote: Quote) -> float:
+    """A sentence is also about what its paragraph has said before it."""
+    before = (each for each in candidate.quotes if each.segment == quote.segment and each.start < quote.start)
+    return max([query.coverage(quote.terms), *(0.7 * query.coverage(each.terms) for each in before)])
+
+
 def _names(query: Query, candidate: Candidate) -> dict[str, Quote]:
     """The names that the question lacks, those in the most relevant sentences first."""
     names: dict[str, Quote] = {}
-    for quote in sorted(candidate.quotes, key=lambda quote: -match(query, candidate, quote)):
-        for name in names_in(quote.text):
+    for quote in sorted(candidate.quotes, key=lambda quote: -_relevance(query, candidate, quote)):
+        is_row = quote.kind is BlockKind.TABLE_ROW
+        cells = [value for _, value in quote.cells if value[0].isupper() and len(value.split()) <= 4]
+        for name in cells if is_row else names_in(quote.text):
             if set(terms_of(name)) - query.weights.keys() - subject_terms(candidate):
                 names.setdefault(name, quote)
     return dict(list(names.items())[:MAX_NAMES])
@@ -166,8 +195,11 @@ def _link(query: Query, first: Candidate, second: Candidate, rare_names: dict[st
             if naming:
                 bridge = max(naming, key=lambda quote: query.coverage(quote.terms))
                 return Link(query, first, second, target.passage.document.facts.title, bridge, 1.0)
+    headings = set(terms_of(" ".join(second.passage.chunk.section[-1:])))
+    keys = [set(terms_of(value)) for row in second.quotes for _, value in row.cells[:2]]
     for name, quote in rare_names.items():
-        if set(terms_of(name)) <= subject_terms(second):
+        terms = set(terms_of(name))
+        if terms <= subject_terms(second) or terms <= headings or terms in keys:
             return Link(query, first, second, name, quote, 0.8)
     for name, quote in rare_names.items():
         if name in second.passage.chunk.search_text:
@@ -189,15 +221,29 @@ class Hop(NamedTuple):
 
 
 def may_need_hop(query: Query, best: Candidate, *, is_worded_so: bool) -> bool:
-    return len(query.weights) >= 4
+    """Not where one sentence holds the whole question."""
+    in_one_sentence = query.coverage(best_quote(query, best).terms | best.context_terms)
+    return len(query.weights) >= 4 and (is_worded_so or in_one_sentence < 0.85)
 
 
 def best_link(
     query: Query, ranked: Sequence[Candidate], corpus: Corpus, reranker: Scorer, *, is_worded_so: bool
 ) -> Hop | None:
-    links = [link for link in find_links(query, ranked, corpus)[:RERANKED_PAIRS]]
-    if not links or not is_worded_so or not links[0].strength:
+    """None where no pair of passages does better than the best passage alone."""
+    links = find_links(query, ranked, corpus)[:RERANKED_PAIRS]
+    if not any(_is_plausible(link, is_worded_so) for link in links[:2]):
         return None
     links = rerank_links(query, links, reranker)
+    best, alone = links[0], ranked[0].logit or 0.0
+    if not _is_plausible(best, is_worded_so) or best.logit < alone - (2.0 if is_worded_so else 0.5):
+        return None
     linked = [side for link in links[:3] for side in (link.first, link.second)]
-    return Hop(links[0], list(dict.fromkeys([*linked, *ranked])))
+    return Hop(best, list(dict.fromkeys([*linked, *ranked])))
+
+
+def _is_plausible(link: Link, is_worded_so: bool) -> bool:
+    """The weaker the wording's hint, the more the second passage must add or the firmer the link must be."""
+    query = link.query
+    both_named = is_named(query, link.first) and is_named(query, link.second)
+    evidence = max(link.strength, 0.6 * both_named) + 2 * link.gain + 0.3 * is_worded_so
+    return evidence >= 1.0 and (is_worded_so or bool(query.names) or link.gain > 0.1)

@@ -1,7 +1,7 @@
 """An answer that needs two documents cites every link between them."""
 
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
-from knowledge_navigator.answering.quoting.facts import SHORT_MARGIN, SHORT_WORDS, in_reading_order
+from knowledge_navigator.answering.quoting.facts import add_short_answer, in_reading_order, is_twin
 from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
 from knowledge_navigator.answering.quoting.surroundings import distinct
 from knowledge_navigator.answering.signals import reader_signals
@@ -10,7 +10,7 @@ from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.hops import Link, subject_terms
-from knowledge_navigator.retrieval.reranking import best_quote
+from knowledge_navigator.retrieval.reranking import match
 
 TWO_SOURCE_WORDS = 88
 _WORTH_ADDING = 9.0
@@ -27,7 +27,9 @@ def write_chain(link: Link, run: Run) -> Draft:
     other = link.second if best.candidate is link.first else link.first
     quotes = [
         best.quote,
-        link.bridge if link.bridge in other.quotes and link.bridge else best_quote(query, other),
+        link.bridge
+        if link.bridge in other.quotes and link.bridge
+        else max(_on_the_chain(link, other), key=lambda quote: match(query, other, quote)),
     ]
     near = [
         extract.quote for extract in ranked[1:] if _worth(link, best) - _worth(link, extract) < _WORTH_ADDING
@@ -42,23 +44,17 @@ def write_chain(link: Link, run: Run) -> Draft:
         signals=reader_signals(query, best, ranked)
         | {"chain": 1.0, "link": link.strength, "relevance": link.logit},
     )
-    if best.margin >= SHORT_MARGIN and best.answer.words <= SHORT_WORDS:
-        draft.short_answer, draft.short_quote = best.answer.snippet, best.answer
+    if not set(terms_of(best.answer.snippet)) <= set(terms_of(link.name)) | query.weights.keys():
+        add_short_answer(draft, best)
     return draft
 
 
 def _on_the_chain(link: Link, side: Candidate) -> list[Quote]:
     """Leave out the bridge's twins, which say the same of something else ("The search service is owned by…")."""
     bridge = link.bridge
-    if bridge is None or bridge not in side.quotes:
-        return side.quotes
-    covered = link.query.matched(bridge.terms)
-
-    def is_twin(quote: Quote) -> bool:
-        shared = len(quote.terms & bridge.terms) / max(1, len(quote.terms | bridge.terms))
-        return quote is not bridge and shared >= 0.4 and link.query.matched(quote.terms) < covered
-
-    return [quote for quote in side.quotes if not is_twin(quote)]
+    if bridge is None or side is link.target:
+        return link.landing if bridge else side.quotes
+    return [quote for quote in side.quotes if not is_twin(link.query, bridge, quote)]
 
 
 def _worth(link: Link, extract: Extract) -> float:

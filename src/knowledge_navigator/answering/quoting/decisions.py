@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from knowledge_navigator.answering.plan import AUXILIARY
-from knowledge_navigator.answering.quoting.reading import asked_cell, read_quotes
+from knowledge_navigator.answering.quoting.reading import read_quotes
+from knowledge_navigator.answering.quoting.tables import asked_cell
 from knowledge_navigator.answering.quoting.yes_no import ENTAILED, premise
 from knowledge_navigator.answering.sides import COMPARATIVE, Sides
 from knowledge_navigator.answering.state import Run
@@ -69,7 +70,7 @@ def decide(question: str, sides: Sides, first: Side, second: Side, run: Run) -> 
     frame = f"{sides.before} {sides.after}"
     is_polar = bool(re.match(rf"(?i){AUXILIARY}\b|both\b", question)) and not sides.is_choice
     if COMPARATIVE.search(frame) or (sides.is_choice and _LATER.search(frame)):
-        decision = _by_values(frame, first, second)
+        decision = _by_values(frame, first, second, run)
         if is_polar and decision.verdict:
             return decision._replace(verdict="Yes" if decision.verdict == first.name else "No")
         if decision.verdict or not sides.is_choice or not re.search(r"(?i)\bmore\s+(?:of|on|than)\b", frame):
@@ -81,10 +82,10 @@ def decide(question: str, sides: Sides, first: Side, second: Side, run: Run) -> 
     return _by_entailment(sides, first, second, run) if is_polar else Decision()
 
 
-def _by_values(frame: str, first: Side, second: Side) -> Decision:
+def _by_values(frame: str, first: Side, second: Side, run: Run) -> Decision:
     by_date = bool(_EARLIER.search(frame) or _LATER.search(frame))
     measure = {term for stem, words in _MEASURES.items() if stem in frame.lower() for term in terms_of(words)}
-    ours, theirs = (_date(side) if by_date else _amount(side, measure) for side in (first, second))
+    ours, theirs = (_date(side) if by_date else _amount(side, measure, run) for side in (first, second))
     if not (ours and theirs) or ours.unit != theirs.unit:
         return Decision()
     exactness = min(len(ours.amount), len(theirs.amount))
@@ -106,13 +107,14 @@ def _date(side: Side) -> _Value | None:
     return None
 
 
-def _amount(side: Side, measure: set[str]) -> _Value | None:
+def _amount(side: Side, measure: set[str], run: Run) -> _Value | None:
     """The figure under the column that the question names, or the one nearest to the question's words."""
     wanted = side.aspect | measure
     for quote in side.quotes[:3]:
         if quote.kind is BlockKind.TABLE_ROW:
             query = replace(side.query, weights=side.query.weights | dict.fromkeys(measure, 1.0))
-            figures = _amounts(asked_cell(query, quote) or "", side)
+            cell = asked_cell(query, quote, run.encoders.embedder)
+            figures = _amounts(cell.quote.snippet, side) if cell else []
         else:
             distances = {f: _distance(quote.text, f, wanted) for f in _amounts(quote.text, side)}
             near = [f for f in distances if distances[f] <= _NEAR_WORDS or (f.unit and len(distances) == 1)]

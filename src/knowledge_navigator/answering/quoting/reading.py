@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from knowledge_navigator.answering.quoting.tables import cell_quote
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
-from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.models.encoders.roles import Reader
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
@@ -26,6 +26,11 @@ class Extract:
     margin: float
     """How much likelier that answer is than none in the whole text, in logits."""
     logit: float
+    cell_fit: float = 0.0
+    """For a table row, how well the answer's column fits the question."""
+
+    def coverage(self, query: Query) -> float:
+        return query.coverage(self.quote.terms | self.candidate.context_terms)
 
 
 def read(
@@ -51,9 +56,7 @@ def read_quotes(
             text += quote.text + (" " if quote.text.endswith((".", "!", "?", ":")) else ". ")
     spans = reader.read(as_question(query.text), text)
     return [
-        Extract(
-            candidate, quote, _locate(query, quote, span.start - at, span.end - at), span.margin, span.logit
-        )
+        Extract(candidate, quote, _locate(quote, span.start - at, span.end - at), span.margin, span.logit)
         for candidate, quote, at in starts
         if (span := spans.best(at, at + len(quote.text)))
     ]
@@ -64,28 +67,16 @@ def as_question(text: str) -> str:
     return text[0].upper() + text[1:].rstrip("?. ") + "?"
 
 
-def _locate(query: Query, quote: Quote, start: int, end: int) -> Quote:
+def _locate(quote: Quote, start: int, end: int) -> Quote:
     """From a range of the text as read to a range of the passage."""
     if quote.kind is BlockKind.TABLE_ROW:
-        value = asked_cell(query, quote) or _cell_at(quote, end)
-        start = f" | {quote.snippet} | ".find(f" | {value} | ")
-        end = start + len(value)
+        return cell_quote(quote, _cell_at(quote, end))
+    start -= quote.snippet[:start].endswith(tuple("$€£¥₹#"))
+    end += quote.snippet[end:].startswith("%")
     words = quote.snippet[start:end]
     trimmed = _EDGES.sub("", words) or words
     start += words.find(trimmed)
     return replace(quote, start=quote.start + start, end=quote.start + start + len(trimmed))
-
-
-def asked_cell(query: Query, row: Quote) -> str | None:
-    """The cell under the column that the question names, unless the question gives its value itself."""
-
-    def fit(cell: tuple[str, str]) -> float:
-        name, value = (set(terms_of(part)) for part in cell)
-        is_given = bool(value) and len(value & query.weights.keys()) > len(value) / 2
-        return 0.0 if is_given else query.coverage(name) / (1 + 0.1 * len(name))
-
-    best = max(row.cells, key=fit)
-    return best[1] if fit(best) else None
 
 
 def _cell_at(row: Quote, position: int) -> str:

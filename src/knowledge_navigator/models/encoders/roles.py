@@ -1,5 +1,6 @@
 """The four jobs that encoders do: embed, rerank, read and check entailment."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from tokenizers import Encoding
 
 MAX_ANSWER_TOKENS = 40
+_DECIMAL = re.compile(r"\d[.,:]\d")
 _E5_PROMPTS = {"query": "query: ", "passage": "passage: "}
 
 
@@ -101,7 +103,8 @@ class Spans:
 
     def _is_inside_word(self, at: int) -> bool:
         pair = self._text[at - 1 : at + 1]
-        return pair.isascii() and pair.isalnum()
+        in_number = any(_DECIMAL.match(self._text, max(0, at - back)) for back in (1, 2))
+        return in_number or (pair.isascii() and pair.isalnum())
 
 
 class Reader:

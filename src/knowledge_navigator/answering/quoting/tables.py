@@ -1,0 +1,62 @@
+"""Which cell of a row a question asks for. The reader was trained on prose, and is a poor judge of that."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.models.protocols import Embedder
+from knowledge_navigator.retrieval.query import Query
+
+SAME_MEANING = 0.4
+"""The cosine from which a column's name stands for the question's word, as "Price" does for "cost"."""
+_MAX_COLUMNS = 30
+
+
+class Cell(NamedTuple):
+    quote: Quote
+    fit: float
+    """1 where the question names its column, else how near in meaning the two are."""
+
+
+def asked_cell(query: Query, row: Quote, embedder: Embedder) -> Cell | None:
+    """A cell whose value the question gives itself only picks the row."""
+    cells = [
+        (name, value) for name, value in row.cells[:_MAX_COLUMNS] if name and not _is_given(query, value)
+    ]
+    given = {term for _, value in row.cells if _is_given(query, value) for term in terms_of(value)}
+
+    def overlap(cell: tuple[str, str]) -> float:
+        name = set(terms_of(cell[0]))
+        return query.coverage(name - given) / (1 + 0.1 * len(name))
+
+    if cells and overlap(best := max(cells, key=overlap)):
+        return Cell(cell_quote(row, best[1]), 1.0)
+    known = row.terms | set(terms_of(row.passage.chunk.context))
+    rest = " ".join(word for word in query.text.split() if not known.intersection(terms_of(word)))
+    if not cells or not terms_of(rest):
+        return None
+    asked, *names = embedder.embed_passages([rest, *(name for name, _ in cells)])
+    fit, value = max((float(asked @ name), value) for name, (_, value) in zip(names, cells, strict=True))
+    return Cell(cell_quote(row, value), fit) if fit >= SAME_MEANING else None
+
+
+def cell_quote(row: Quote, value: str) -> Quote:
+    start = row.start + f" | {row.snippet} | ".find(f" | {value} | ")
+    return replace(row, start=start, end=start + len(value))
+
+
+def key_match(query: Query, row: Quote) -> float:
+    """How fully the question spells out one of the row's cells, which shows that it is the right row."""
+    cells = (set(terms_of(value)) for _, value in row.cells)
+    return max((len(terms & query.weights.keys()) / len(terms) for terms in cells if terms), default=0.0)
+
+
+def _is_given(query: Query, value: str) -> bool:
+    terms = set(terms_of(value))
+    has_own_number = any(term[0].isdigit() and term not in query.weights for term in terms)
+    return (
+        len(terms & query.weights.keys()) >= len(terms) / 2 > 0
+        and not has_own_number
+        and any(map(str.isalpha, value))
+    )

@@ -1,0 +1,94 @@
+"""Fitting the confidence model to labelled questions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from knowledge_navigator.answering.confidence import ConfidenceModel, features, is_fitted
+from knowledge_navigator.domain.answer import Answer
+from knowledge_navigator.domain.asking import Ask
+from knowledge_navigator.evaluation.judging import is_right
+from knowledge_navigator.evaluation.question import Question
+
+MIN_SAMPLES = 30
+FOLDS = 5
+STIFFNESS = 8.0
+"""How hard each standardised weight is pulled toward the model that the fit starts from."""
+_NEWTON_STEPS = 25
+
+Floats = NDArray[np.float64]
+
+
+class Sample(NamedTuple):
+    signals: dict[str, float]
+    is_right: bool
+    weight: float = 1.0
+
+
+class Calibration(BaseModel):
+    """Brier scores: the mean squared error of the confidence, so lower is better."""
+
+    samples: int
+    right: int
+    brier_before: float
+    brier_after: float
+    """Cross-validated."""
+    saved: bool = False
+
+
+def collect(
+    ask: Ask, questions: Sequence[Question], on_progress: Callable[[], None] = lambda: None
+) -> list[Sample]:
+    """`ask` must show its best draft whatever the confidence, or the doubtful ones would be missing."""
+    samples = []
+    for question in questions:
+        answer = ask(
+            question.query, history=question.history, sources=question.sources, record=False, cache=False
+        )
+        if question.is_judged and not answer.abstained and is_fitted(signals := signals_of(answer)):
+            samples.append(Sample(signals, bool(is_right(question, answer))))
+        on_progress()
+    return samples
+
+
+def signals_of(answer: Answer) -> dict[str, float]:
+    attempts = [step.detail for step in answer.trace if step.node == "verify"]
+    return dict(max(attempts, key=lambda detail: detail["confidence"])["signals"])
+
+
+def fit(samples: Sequence[Sample], start: ConfidenceModel) -> ConfidenceModel:
+    """Logistic regression by Newton's method. A weight that the samples say nothing about keeps its value."""
+    rows = [features(sample.signals) for sample in samples]
+    names = sorted({name for row in rows for name in row})
+    values = np.array([[row.get(name, 0.0) for name in names] for row in rows])
+    labels, counts = np.array([[sample.is_right, sample.weight] for sample in samples], float).T
+    prior = np.array([start.weights.get(name, 0.0) for name in names])
+    pull = STIFFNESS * np.maximum(values.var(axis=0), 0.05)
+    weights = prior.copy()
+
+    def loss(tried: Floats) -> float:
+        logits = values @ tried
+        return float(counts @ (np.logaddexp(0, logits) - labels * logits) + pull @ (tried - prior) ** 2 / 2)
+
+    for _ in range(_NEWTON_STEPS):
+        chances = 1 / (1 + np.exp(-np.clip(values @ weights, -30, 30)))
+        gradient = values.T @ (counts * (chances - labels)) + pull * (weights - prior)
+        curvature = (values.T * counts * chances * (1 - chances)) @ values + np.diag(pull)
+        step = np.linalg.solve(curvature, gradient)
+        weights = min((weights - step / 2**halvings for halvings in range(12)), key=loss)
+    fitted: Mapping[str, float] = dict(zip(names, weights.round(4).tolist(), strict=True))
+    return ConfidenceModel(weights={**start.weights, **fitted})
+
+
+def cross_validated(samples: Sequence[Sample], start: ConfidenceModel) -> list[float]:
+    """Each sample's confidence by a model that has not seen it."""
+    models = [fit([s for at, s in enumerate(samples) if at % FOLDS != fold], start) for fold in range(FOLDS)]
+    return [models[at % FOLDS].confidence(sample.signals) for at, sample in enumerate(samples)]
+
+
+def brier(samples: Sequence[Sample], confidences: Sequence[float]) -> float:
+    errors = [(chance - sample.is_right) ** 2 for sample, chance in zip(samples, confidences, strict=True)]
+    return round(sum(errors) / len(errors), 4)

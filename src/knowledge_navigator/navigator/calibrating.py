@@ -1,0 +1,51 @@
+"""Refitting one library's confidence to its owner's labelled questions."""
+
+from collections.abc import Callable, Sequence
+
+from knowledge_navigator.answering.confidence import LIBRARY_FILE, ConfidenceModel
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.evaluation.calibration import (
+    MIN_SAMPLES,
+    Calibration,
+    Sample,
+    brier,
+    collect,
+    cross_validated,
+    fit,
+)
+from knowledge_navigator.evaluation.question import Question
+from knowledge_navigator.navigator import Navigator
+from knowledge_navigator.settings import Settings
+
+
+def sample(
+    settings: Settings, questions: Sequence[Question], on_progress: Callable[[], None] = lambda: None
+) -> list[Sample]:
+    """The quoting writer's best draft for each question, judged."""
+    with Navigator(settings.model_copy(update={"min_confidence": 0.0, "llm": None})) as navigator:
+        return collect(navigator.ask, questions, on_progress)
+
+
+def calibrate(
+    settings: Settings, questions: Sequence[Question], on_progress: Callable[[], None]
+) -> Calibration:
+    """The refit is kept only where it does better than the model in use, on questions that it has not seen."""
+    too_few = UsageError(f"Calibration needs {MIN_SAMPLES} labelled questions that find a passage; add more.")
+    if sum(question.is_judged for question in questions) < MIN_SAMPLES:
+        raise too_few
+    samples = sample(settings, questions, on_progress)
+    if len(samples) < MIN_SAMPLES:
+        raise too_few
+    in_use, shipped = ConfidenceModel.load(settings.library_folder), ConfidenceModel.load(None)
+    result = Calibration(
+        samples=len(samples),
+        right=sum(each.is_right for each in samples),
+        brier_before=brier(samples, [in_use.confidence(each.signals) for each in samples]),
+        brier_after=brier(samples, cross_validated(samples, shipped)),
+    )
+    if result.brier_after < result.brier_before:
+        scratch = settings.library_folder / f"{LIBRARY_FILE}.new"
+        scratch.write_text(fit(samples, shipped).model_dump_json(indent=2), "utf-8")
+        scratch.replace(settings.library_folder / LIBRARY_FILE)
+        result.saved = True
+    return result

@@ -1,0 +1,37 @@
+import random
+
+import pytest
+
+from knowledge_navigator import Navigator
+from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.evaluation.calibration import Sample, fit
+from knowledge_navigator.evaluation.question import Question
+from knowledge_navigator.navigator.calibrating import calibrate
+from tests.answering.conftest import write
+
+
+def test_the_fit_recovers_the_chances_that_made_the_samples():
+    dice = random.Random(1)
+    samples = [Sample({"cosine": x}, dice.random() < (0.9 if x else 0.2)) for x in [0.0, 1.0] * 1500]
+    model = fit(samples, ConfidenceModel(weights={"unseen": 3.0}))
+    assert [model.confidence({"cosine": x}) for x in (0.0, 1.0)] == pytest.approx([0.2, 0.9], abs=0.03)
+    assert model.weights["unseen"] == 3.0
+
+
+def test_a_library_whose_answers_are_judged_wrong_becomes_less_confident(tmp_path):
+    text = " ".join(f"Shelf {n} holds {n + 40} bowls." for n in range(10))
+    questions = [
+        Question(query=f"How many bowls does shelf {n % 10} hold?", answers=["none"]) for n in range(30)
+    ]
+    with Navigator() as navigator:
+        navigator.ingest(write(tmp_path / "docs", {"shelves.txt": text}))
+        before = navigator.ask(questions[0].query).confidence
+        result = calibrate(navigator.settings, questions, lambda: None)
+        assert (result.saved, result.right) == (True, 0)
+        assert navigator.ask(questions[0].query).confidence < before - 0.3
+
+
+def test_too_few_questions_are_refused(studio):
+    with pytest.raises(UsageError, match="needs 30 labelled questions"):
+        calibrate(studio.settings, [Question(query="Where?", answers=["here"])], lambda: None)
