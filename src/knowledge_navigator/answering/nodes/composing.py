@@ -11,7 +11,7 @@ from knowledge_navigator.answering.plan import Shape
 from knowledge_navigator.answering.prose import critic as critique
 from knowledge_navigator.answering.prose import prompts
 from knowledge_navigator.answering.prose.drafting import rejection, written_draft
-from knowledge_navigator.answering.prose.evidence import is_survey, select_excerpts
+from knowledge_navigator.answering.prose.evidence import is_survey, select_excerpts, subject_of
 from knowledge_navigator.answering.prose.gate import pass_gate
 from knowledge_navigator.answering.prose.models import escalation_reason
 from knowledge_navigator.answering.prose.surveying import MANY_DOCUMENTS, by_document, map_and_reduce
@@ -25,6 +25,7 @@ from knowledge_navigator.grounding.quotes import still_stand
 from knowledge_navigator.models.chat.structured import BadReplyError
 
 STRICTER, REWRITE = "stricter", "rewrite"
+_RELEVANT = 0.1
 
 
 def wants_prose(state: State, run: Run) -> bool:
@@ -32,8 +33,9 @@ def wants_prose(state: State, run: Run) -> bool:
     if run.models.writer is None or "best" not in state:
         return False
     draft, _, quality = state["best"]
+    is_promising = quality.adequate or (is_survey(state["plan"]) and quality.max_score >= _RELEVANT)
     is_copied = "keywords_only" in draft.signals or any(q.kind is BlockKind.CODE for q in draft.quotes)
-    return not draft.readings and not is_copied and (quality.adequate or is_showable(state, run))
+    return not draft.readings and not is_copied and (is_promising or is_showable(state, run))
 
 
 def may_repair(state: State, run: Run) -> bool:
@@ -61,8 +63,10 @@ def wants_rewrite(state: State, run: Run) -> bool:
     return is_weak and last not in earlier and run.strategy == "agentic" and may_repair(state, run)
 
 
-def _findings(state: State) -> list[Findings]:
-    return state["findings"] if "judged" in state else state["best"].findings
+def _findings(state: State, run: Run) -> list[Findings]:
+    return [
+        subject_of(each, run) for each in (state["findings"] if "judged" in state else state["best"].findings)
+    ]
 
 
 def compose(state: State, run: Run) -> State:
@@ -78,7 +82,7 @@ def compose(state: State, run: Run) -> State:
     elif "judged" in state:
         reason = next(each.reason for each in reversed(corrections) if each.kind == REWRITE)
         notes.append(prompts.AFTER_CRITIC.format(reason=reason))
-    excerpts = select_excerpts(state["best"].draft, _findings(state), plan, run)
+    excerpts = select_excerpts(state["best"].draft, _findings(state, run), plan, run)
     groups = by_document(excerpts)
     is_mapped = is_survey(plan) and len(groups) >= MANY_DOCUMENTS
     escalated = (
@@ -124,7 +128,7 @@ def _set_back(setback: Setback, **detail: object) -> State:
 
 
 def gate(state: State, run: Run) -> State:
-    proposal, plan, findings = state["proposal"], state["plan"], _findings(state)
+    proposal, plan, findings = state["proposal"], state["plan"], _findings(state, run)
     if not proposal.claims and not proposal.verdict:
         return _set_back(Setback("no_answer", "it found no answer in the passages"))
     gated = pass_gate(proposal, run)

@@ -25,8 +25,12 @@ def rejection(gated: Gated, verdict: str | None, quoted: Draft, plan: Plan) -> s
     cited = {quote.position for claim in gated.kept for quote in claim.quotes}
     documents = {position[0] for position in cited}
     is_disputed = any(other.current is None for other in quoted.disagreements)
-    if (is_disputed or len(plan.questions) > 1) and not documents >= {q.position[0] for q in quoted.quotes}:
-        return "it left out a source that the answer needs"
+    if is_disputed and not documents >= {quote.position[0] for quote in quoted.quotes}:
+        return "it left out a source that disagrees"
+    for terms in (set(terms_of(question)) for question in plan.questions if len(plan.questions) > 1):
+        closest = max(quoted.quotes, key=lambda quote: len(terms & quote.terms), default=None)
+        if closest and closest.position not in cited:
+            return "it left one of the questions unanswered"
     if quoted.short_quote and not gated.is_calculated and not _states(gated, quoted.short_quote.snippet):
         return "it left out the fact that was asked for"
     return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from knowledge_navigator.answering.drafts import Draft
@@ -10,10 +11,12 @@ from knowledge_navigator.answering.prose.proposals import Excerpt
 from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.grounding.passages import heading_of, trusted_quotes
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.models.chat.structured import estimate_tokens, fenced
 from knowledge_navigator.retrieval.currency import is_outdated
+from knowledge_navigator.retrieval.query import analyse
 from knowledge_navigator.retrieval.reranking import window
 
 EXCERPT_WORDS = 80
@@ -21,15 +24,26 @@ NEAR_BEST = 4.0
 """A passage whose score is further below the best one's is left out, in the reranker's logits."""
 
 _ACROSS = re.compile(
-    r"\b(?:across|(?:all|each|every)(?: of)?(?: the| our| my)? (?:\w+ )?"
+    r"\b(?:(?:across )?(?:all|each|every)(?: of)?(?: the| our| my)? (?:\w+ )?"
     r"(?:document|file|report|polic|contract|manual|guide|paper|page)\w*"
-    r"|(?:which|what do the) (?:documents|files))\b",
+    r"|(?:which|across(?: the| our| my)?|what do the) (?:documents|files))\b",
     re.IGNORECASE,
 )
 
 
 def is_survey(plan: Plan) -> bool:
     return plan.shape in (Shape.LIST, Shape.SUMMARY) or any(map(_ACROSS.search, plan.questions))
+
+
+def subject_of(findings: Findings, run: Run) -> Findings:
+    """Without words such as "across all documents", which no answer has a reason to hold."""
+    text = _ACROSS.sub(" ", findings.query.text)
+    is_framed = text != findings.query.text and terms_of(text)
+    return (
+        replace(findings, query=analyse(text, run.corpus, context=findings.query.context))
+        if is_framed
+        else findings
+    )
 
 
 def select_excerpts(quoted: Draft, findings: Sequence[Findings], plan: Plan, run: Run) -> list[Excerpt]:
