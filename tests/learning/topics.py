@@ -3,6 +3,10 @@
 The grouping was not fitted on these.
 """
 
+from collections import Counter
+
+from knowledge_navigator.storage.gaps import read_wordings
+
 TOPICS = {
     "pension": [
         "How much does the company pay into my pension?",
@@ -75,3 +79,12 @@ TOPICS = {
         "How do I refer a candidate?",
     ],
 }
+WORDINGS = [wording for wordings in TOPICS.values() for wording in wordings]
+
+
+def share_grouped_rightly(navigator):
+    """A topic's gap is the one with most of its wordings, and no gap counts for two topics."""
+    with navigator._parts.library.catalog.reading() as connection:
+        gap_of = {wording.text: wording.gap_id for wording in read_wordings(connection, "default", "")}
+    best = dict(Counter(gap_of[text] for text in texts).most_common(1)[0] for texts in TOPICS.values())
+    return sum(best.values()) / len(WORDINGS)

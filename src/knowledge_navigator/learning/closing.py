@@ -37,7 +37,8 @@ class Lead(NamedTuple):
     """What the search for a wording finds that is newer than its last check."""
 
     wording: Wording
-    document_ids: set[int]
+    best_id: int | None
+    """The document of its very best hit, if that is new."""
     promise: float
 
 
@@ -90,7 +91,8 @@ class Closing:
         ]
         if any(miss.diagnosis == "conflict" for miss in self._open[wording.id]):
             promises.append(0.5)  # a removal or a successor settles it, with no new document
-        return Lead(wording, {passage.document.id for passage in new}, max(promises, default=0))
+        best_id = next((each.document.id for each in new if each.id == (near or hits)[0].chunk_id), None)
+        return Lead(wording, best_id, max(promises, default=0))
 
     def _try(self, wording: Wording, leads: Sequence[Lead], is_final: bool) -> None:
         answer = self._ask(wording.text, principal=self._principal, record=False, cache=False)
@@ -100,13 +102,13 @@ class Closing:
             self._checked([wording.id])
 
     def _close(self, wording: Wording, answer: Answer, leads: Sequence[Lead]) -> None:
-        """The gap's other wordings close with it, if their searches lead to the same new document."""
+        """The gap's other wordings close with it, if their searches lead first to the same new document."""
         born = self._generations([each.document_id for each in answer.citations if each.document_id])
         if not born:
             return
         newest = max(born, key=born.__getitem__)
         gap_id = wording.gap_id or wording.id
-        alike = {x.wording.id for x in leads if x.wording.gap_id == gap_id and newest in x.document_ids}
+        alike = {x.wording.id for x in leads if x.wording.gap_id == gap_id and x.best_id == newest}
 
         def is_mended(miss: StoredMiss) -> bool:  # the same documents would give the answer that was reported
             return miss.origin != "feedback" or miss.diagnosis == "conflict" or born[newest] > miss.generation

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from knowledge_navigator.learning.grouping import UNRELATED, group_wordings
+from knowledge_navigator.learning.grouping import group_wordings
 from knowledge_navigator.models.protocols import Embedder
 from knowledge_navigator.storage import gaps
 from knowledge_navigator.storage.catalog import Catalog, batched
@@ -40,7 +40,7 @@ def file_wordings(catalog: Catalog, tenant: str, embedder: Embedder, progress: P
         [wording.text for wording in wordings],
         np.stack([vectors[wording.id] for wording in wordings]),
         [wording.gap_id or wording.id for wording in wordings],
-        np.stack([embedder.embed_query(text) for text in UNRELATED]),
+        embedder.embed_query,
     )
     with catalog.writing() as connection:
         gaps.save_placements(connection, _changes(wordings, labels.tolist()))

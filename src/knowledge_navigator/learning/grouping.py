@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.domain.terms import terms_of
 
-SAME_GAP = 0.21
+SAME_GAP = 0.2
 """The mean similarity, above that of unrelated questions, from which two groups' wordings are one gap."""
 TERM_SHARE = 0.1
 TERM_SLOTS = 64
 _ROWS_AT_ONCE = 1024
 
-# Embedders differ in what they give for no likeness at all: about 0 for some, and 0.7 for others.
+# Embedders differ in what they give for no likeness at all, so that is measured on these.
 UNRELATED = (
     "How do I sharpen a kitchen knife?",
     "When did the Roman empire fall?",
@@ -29,17 +29,44 @@ UNRELATED = (
     "symptoms of hay fever",
 )
 
+# Questions without a subject. What a wording shares with them says how it asks, not what about.
+FRAMES = (
+    "How do I change it?",
+    "Can I do that?",
+    "Is there one?",
+    "What is the policy?",
+    "Does the company offer it?",
+    "Where can I find it?",
+    "Who do I ask?",
+    "When do I get it?",
+    "How much does it cost?",
+    "Do you support this?",
+    "Is it allowed at work?",
+    "What are the rules for employees?",
+    "Why is it not working?",
+    "How long does it take?",
+    "How many do I get?",
+    "Do we get any?",
+)
+
 Labels = NDArray[np.intp]
 
 
-def group_wordings(texts: Sequence[str], vectors: Vector, seeds: Sequence[int], unrelated: Vector) -> Labels:
-    """For each wording the least seed of its group. Wordings with one seed stay together.
+def group_wordings(
+    texts: Sequence[str], vectors: Vector, seeds: Sequence[int], embed: Callable[[str], Vector]
+) -> Labels:
+    """For each wording the least seed of its group. Wordings with one seed stay together."""
+    frames = np.linalg.qr(np.stack([embed(text) for text in FRAMES]).T).Q
 
-    `unrelated` holds the vectors of `UNRELATED`.
-    """
+    def subjects(rows: Vector) -> Vector:
+        return _unit(rows - rows @ frames @ frames.T)
+
+    unrelated = subjects(np.stack([embed(text) for text in UNRELATED]))
     floor = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
     weight = (1 - TERM_SHARE) / max(1 - floor, 1e-6)
-    features = np.hstack([math.sqrt(weight) * vectors, math.sqrt(TERM_SHARE) * _term_vectors(texts)])
+    features = np.hstack(
+        [math.sqrt(weight) * subjects(vectors), math.sqrt(TERM_SHARE) * _term_vectors(texts)]
+    )
     return average_linkage(features, seeds, SAME_GAP + weight * floor)
 
 
@@ -52,7 +79,11 @@ def _term_vectors(texts: Sequence[str]) -> Vector:
         for term in each:
             slot, sign = divmod(zlib.crc32(term.encode()) % (2 * TERM_SLOTS), 2)
             matrix[row, slot] += (1 - 2 * sign) * math.log(1 + len(texts) / frequencies[term])
-    unit: Vector = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6)
+    return _unit(matrix)
+
+
+def _unit(rows: Vector) -> Vector:
+    unit: Vector = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
     return unit
 
 

@@ -47,7 +47,7 @@ class Gap(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def advice(self) -> str:
-        return ADVICE[self.diagnosis]
+        return "The documents answer it now." if self.closed_at else ADVICE[self.diagnosis]
 
     @property
     def source(self) -> str:

@@ -62,7 +62,7 @@ class Traces:
         sources = request.sources or ([request.root.as_posix()] if request.root else [])
         options = Options(
             earlier_questions=[
-                mask(storable(text[:MAX_QUESTION_CHARACTERS]), personal=personal) for text in earlier
+                mask(storable(text), personal=personal)[:MAX_QUESTION_CHARACTERS] for text in earlier
             ],
             sources=[storable(source) for source in sources],
             strategy=request.strategy,

@@ -14,6 +14,7 @@ from knowledge_navigator.cli.common import (
     plain,
     print_json,
 )
+from knowledge_navigator.cli.render import print_answer
 
 app = typer.Typer()
 feedback_app = typer.Typer(
@@ -84,13 +85,19 @@ def approve(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Add a correction to the library as a dated note."""
+    """Add a correction to the library as a dated note, and show the answer that it leads to."""
     with open_navigator(library=library) as navigator:
         entry = navigator.feedback.approve(feedback, correction)
-    if as_json:
-        print_json(entry.model_dump(mode="json"))
-    else:
-        out().print(f"Added the note {plain(entry.note or '')}; `navigator remove` takes it out again.")
+        if as_json:
+            print_json(entry.model_dump(mode="json"))
+            return
+        out().print(f"Added the note {plain(entry.note or '')}; `navigator remove` takes it out again.\n")
+        answer = navigator.ask(entry.resolved_question, record=False)
+    out().print(f"> {plain(entry.resolved_question)}", style="bold cyan")
+    print_answer(answer)
+    if entry.note not in (citation.source for citation in answer.citations):
+        advice = "The answer does not cite the note; approve it again with a whole sentence as --correction."
+        err().print(advice, style="yellow")
 
 
 @feedback_app.command()
