@@ -35,6 +35,8 @@ from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.request import Request
 
 WAYS = ("ungated", "claims_checked", "gated", "quoting")
+PASSAGES = 2
+"""Few, since one core reads about ten tokens a second."""
 AFTER_WRITING = ("gate", "critic", "choose")
 
 
@@ -82,7 +84,7 @@ def outcome(question: Question, answer: Answer) -> str:
 
 
 def try_question(navigator: Navigator, question: Question, model: WritesOnce) -> dict[str, Any]:
-    run = navigator._asking._prepare(Request(query=question.query, record=False, cache=False))
+    run = navigator._asking._prepare(Request(query=question.query, k=PASSAGES, record=False, cache=False))
     quoting = run_graph(replace(run, models=ChatModels()))["answer"]
     run = replace(run, models=ChatModels(writer=model), started=time.monotonic())
     state = run_graph(run)

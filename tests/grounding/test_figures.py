@@ -1,7 +1,7 @@
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from knowledge_navigator.grounding.figures import figures_in, same_amount
@@ -70,6 +70,7 @@ def test_any_sum_of_money_is_read_exactly(whole, cents):
     assert (figure.value, figure.unit) == (whole + Fraction(cents, 100), "dollar")
 
 
+@example("5 thouſand, ſix mİllion")
 @given(st.text("0123456789.,:/- $%½٣ſİKkm°°CFMayonehalf\n", max_size=40))
 def test_every_figure_is_a_range_of_its_text(text):
     assert all(0 <= figure.start < figure.end <= len(text) for figure in figures_in(text))

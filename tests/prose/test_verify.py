@@ -48,8 +48,9 @@ def test_a_text_is_checked_against_the_library_with_citations(plain):
 def test_no_part_of_a_secret_is_given_away_by_a_reason(plain):
     evidence = "The card number is 4111 1111 1111 1111."
     assert "4111" not in plain.verifying.claim("The card number is 5500.", evidence).model_dump_json()
-    [checked] = plain.verifying.text("The password of the booking portal is Apple9.")
-    assert not any(part in checked.model_dump_json() for part in ("Zq", "mango"))
+    for checked in plain.verifying.text("Its password is Apple. Its password is Zq8!vT41-mango."):
+        assert not checked.supported
+        assert not any(part in checked.model_dump_json() for part in ("Zq", "mango"))
 
 
 @pytest.mark.parametrize(

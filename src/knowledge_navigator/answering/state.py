@@ -84,6 +84,7 @@ class Findings:
     candidates: list[Candidate] = field(default_factory=list)
     link: Link | None = None
     """The pair of passages that a second hop joined."""
+    needs_link: bool = False
 
 
 class Refusal(NamedTuple):

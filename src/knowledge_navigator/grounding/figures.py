@@ -24,7 +24,7 @@ _NUMBER = re.compile(
         (?P<minutes>:[0-5]\d(?!\d))?(?:(?:st|nd|rd|th)\b)?
        |\b(?P<words>(?:{_either(TENS)})(?:[ -](?:{_either([*CARDINALS, *ORDINALS])}))?
                     |{_either([*CARDINALS, *ORDINALS])}|twice|half|a(?=\ (?:{_either(SCALES)})\b))\b)
-     (?P<scale>(?:[ -](?:{_either(SCALES)})\b){{1,2}}|\ ?bn\b|(?(currency)(?:mn|[kmb])\b|k\b))?""",
+     (?P<scale>(?:[ -](?a:{_either(SCALES)})\b){{1,2}}|\ ?bn\b|(?(currency)(?:mn|[kmb])\b|k\b))?""",
     re.IGNORECASE | re.VERBOSE,
 )
 _UNIT = re.compile(

@@ -29,11 +29,12 @@ _TOTAL = r"total\w*|together|altogether|combined|sum|in all|plus|\+|="
 _RISE = r"more|higher|greater|larger|increas\w+|ris\w+|rose|gr[eo]w\w*|up"
 _FALL = r"less|fewer|lower|smaller|cheaper|decreas\w+|declin\w+|fell|fall\w*|drop\w*|down"
 _GAP = rf"{_RISE}|{_FALL}|differen\w+|[a-z]+er than|minus|="
+_SHARE = r"(?<=% )of|(?:per)?cent of|share|margin|="
 _OPERATIONS = (
     _Operation(_cue(_GAP), "{} − {}", "The difference is", lambda a, b: a - b, "same"),
     _Operation(_cue(_RISE), "from {} to {}", "The change is", lambda a, b: (b / a - 1) * 100, "percent"),
     _Operation(_cue(_FALL), "from {} to {}", "The change is", lambda a, b: (1 - b / a) * 100, "percent"),
-    _Operation(_cue("of|share|margin|="), "{} ÷ {}", "The share is", lambda a, b: a / b * 100, "percent"),
+    _Operation(_cue(_SHARE), "{} ÷ {}", "The share is", lambda a, b: a / b * 100, "percent"),
     _Operation(_cue("average|mean"), "({} + {}) ÷ 2", "The average is", lambda a, b: (a + b) / 2, "same"),
     _Operation(_cue("ratio|times|divided|÷|="), "{} ÷ {}", "The ratio is", lambda a, b: a / b, "any"),
     _Operation(_cue(f"{_TOTAL}|multiplied|×"), "{} × {}", "The total is", lambda a, b: a * b, "any"),
@@ -51,7 +52,7 @@ def redo(figure: Figure, claim: str, cited: Sequence[Figure]) -> Sum | None:
     """How the cited figures give this one, if the claim says that it is calculated and they do."""
     written = claim[figure.start : figure.end]
     operands = [(each.value, each) for each in cited if isinstance(each.value, Fraction) and each.value]
-    operands = [(value, each) for value, each in operands if not each.is_idiom][:MAX_OPERANDS]
+    operands = [(value, each) for value, each in operands if not (each.is_idiom or each.month)][:MAX_OPERANDS]
     alike = [value for value, each in operands if same_unit(figure, each)]
     if _cue(_TOTAL).search(claim):
         for terms in (terms for count in (2, 3, 4) for terms in combinations(alike, count)):

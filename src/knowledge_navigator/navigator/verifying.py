@@ -13,7 +13,7 @@ from knowledge_navigator.domain.terms import index_terms, terms_of
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.grounding.claims import check_claim, statement_of
 from knowledge_navigator.grounding.passages import find_support, trusted_quotes
-from knowledge_navigator.guards.masking import mask
+from knowledge_navigator.guards.masking import MASK, mask
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.retrieval.currency import is_outdated
 
@@ -49,7 +49,7 @@ class Verifying:
             claim=self._mask(claim),
             supported=check.supported,
             score=round(check.score, 4),
-            reason=self._reason(check.reason, claim, evidence),
+            reason=_without_secrets(check.reason, [self._mask(claim), masked]),
             evidence=[masked[start:end] for start, end in check.ranges],
         )
 
@@ -77,19 +77,23 @@ class Verifying:
         return [self._in_library(claim, corpus) for claim in claims]
 
     def _in_library(self, claim: str, corpus: Corpus) -> CheckedClaim:
+        if (shown := self._mask(claim)) != claim:  # or a reader could confirm a guess at a secret
+            reason = "It holds a value that is masked, and those are not checked against the library."
+            return CheckedClaim(claim=shown, supported=False, score=0, reason=reason, evidence=[])
         # The check asks for the claim's words, so a passage that only vectors would find could not pass it.
         hits = corpus.search_keywords(dict.fromkeys(index_terms(claim), 1.0), _PASSAGES_FOUND)
         passages = corpus.passages([hit.chunk_id for hit in hits])
         passages.sort(key=lambda passage: is_outdated(passage.document))
         check, quotes = find_support(claim, [trusted_quotes(p) for p in passages], self._parts.entailment)
-        reason = self._reason(check.reason, claim, *(quote.passage.chunk.text for quote in quotes))
+        masked = [self._mask(quote.passage.chunk.text, quote.passage.chunk.columns) for quote in quotes]
+        reason = _without_secrets(check.reason, [claim, *masked])
         if quotes and is_outdated(document := quotes[0].passage.document):
             reason += f" {document.facts.title} is no longer current."
         citations = [citation_of(quote, index) for index, quote in enumerate(quotes, 1)]
-        for citation, quote in zip(citations, quotes, strict=True):
-            citation.snippet = self._mask(quote.passage.chunk.text)[quote.start : quote.end]
+        for citation, quote, text in zip(citations, quotes, masked, strict=True):
+            citation.snippet = text[quote.start : quote.end]
         return CheckedClaim(
-            claim=self._mask(claim),
+            claim=claim,
             supported=check.supported,
             score=round(check.score, 4),
             reason=reason,
@@ -97,16 +101,17 @@ class Verifying:
             citations=citations,
         )
 
-    def _mask(self, text: str) -> str:
-        return mask(text, personal=self._parts.settings.mask_personal)
+    def _mask(self, text: str, columns: Sequence[str] = ()) -> str:
+        return mask(text, personal=self._parts.settings.mask_personal, columns=columns)
 
-    def _reason(self, reason: str, *texts: str) -> str:
-        """A reason may quote a part of a secret, which out of its context would not be known for one."""
-        shown = " ".join(map(self._mask, texts)).casefold()
-        quoted = [part.partition("”")[0] for part in reason.split("“")[1:]]
-        if shown != " ".join(texts).casefold() and not all(part.casefold() in shown for part in quoted):
-            return "The claim and the evidence differ in a value that is masked."
-        return reason
+
+def _without_secrets(reason: str, shown: Sequence[str]) -> str:
+    """A reason may quote a part of a secret, which out of its context would not be known for one."""
+    text = " ".join(shown).casefold()
+    quoted = [part.partition("”")[0].casefold() for part in reason.split("“")[1:]]
+    if MASK in text and not all(part in text for part in quoted):
+        return "The claim and the evidence differ in a value that is masked."
+    return reason
 
 
 def _encodable(text: str) -> str:

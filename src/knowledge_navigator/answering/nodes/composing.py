@@ -72,6 +72,8 @@ def _findings(state: State, run: Run) -> list[Findings]:
 def compose(state: State, run: Run) -> State:
     plan, corrections = state["plan"], state.get("corrections", [])
     notes = [prompts.STEPS] if plan.shape is Shape.PROCEDURE else []
+    if plan.shape is Shape.FACT and plan.query_type != "MULTI_HOP" and not is_survey(plan):
+        notes.append(prompts.ONE_FACT)
     if setback := state.get("setback"):
         score = state["best"].quality.max_score
         stricter = Correction(
@@ -204,7 +206,7 @@ def choose(state: State, run: Run) -> State:
     """The best attempt that passed the gate. A document may have gone while a model was writing."""
     quoted, setback = state["best"], state.get("setback")
     ranked = sorted(state.get("judged", []), key=lambda attempt: _merit(attempt.draft, run), reverse=True)
-    standing = (each for each in [*ranked, quoted] if all(still_stand(each.draft.quotes, run.corpus)))
+    standing = (each for each in [*ranked, quoted] if _stands(each.draft, run))
     best = next(standing, quoted._replace(draft=Draft()))
     draft = replace(best.draft, notices=list(best.draft.notices))
     is_written = any(claim.verdict != "quoted" for claim in draft.claims)
@@ -229,6 +231,10 @@ def choose(state: State, run: Run) -> State:
                     "unverifiable", "No answer could be checked against the documents."
                 )
     return update
+
+
+def _stands(draft: Draft, run: Run) -> bool:
+    return all(still_stand([*draft.quotes, *(other.quote for other in draft.disagreements)], run.corpus))
 
 
 def _merit(draft: Draft, run: Run) -> tuple[bool, float]:

@@ -8,6 +8,7 @@ from knowledge_navigator.answering.plan import Plan, Shape
 from knowledge_navigator.answering.prose.evidence import is_survey
 from knowledge_navigator.answering.prose.gate import Gated
 from knowledge_navigator.answering.quoting.reading import read_quotes
+from knowledge_navigator.answering.quoting.yes_no import UNDECIDED
 from knowledge_navigator.answering.signals import evidence_signals, reader_signals
 from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.terms import terms_of
@@ -58,7 +59,7 @@ def written_draft(gated: Gated, quoted: Draft, findings: Findings, plan: Plan, r
     if is_survey(plan):
         draft.notices.append("The answer may be partial: it is written from selected passages.")
     elif is_same:
-        draft.notices += quoted.notices
+        draft.notices += [notice for notice in quoted.notices if notice != UNDECIDED]
     if count := len(gated.stripped):
         sentences = "One sentence was" if count == 1 else f"{count} sentences were"
         draft.notices.append(f"{sentences} left out, for lack of support in the documents.")

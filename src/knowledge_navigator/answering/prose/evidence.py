@@ -19,8 +19,7 @@ from knowledge_navigator.retrieval.currency import is_outdated
 from knowledge_navigator.retrieval.query import analyse
 from knowledge_navigator.retrieval.reranking import window
 
-EXCERPT_WORDS = 80
-NEAR_BEST = 4.0
+NEAR_BEST = 3.0
 """A passage whose score is further below the best one's is left out, in the reranker's logits."""
 
 _ACROSS = re.compile(
@@ -61,7 +60,7 @@ def select_excerpts(quoted: Draft, findings: Sequence[Findings], plan: Plan, run
         is_near = each.candidates[0].score - candidate.score <= NEAR_BEST * (2 if is_wide else 1)
         is_stale = document.id in overruled or (is_outdated(document) and document.id not in cited)
         if passage.id in chosen or (is_near and not is_stale and len(chosen) < limit):
-            chosen.setdefault(passage.id, []).extend(window(each.query, candidate, EXCERPT_WORDS))
+            chosen.setdefault(passage.id, []).extend(window(each.query, candidate))
     seen: set[tuple[int, int, int]] = set()
     excerpts = []
     for quotes in chosen.values():
@@ -75,7 +74,7 @@ def select_excerpts(quoted: Draft, findings: Sequence[Findings], plan: Plan, run
 
 def excerpt_of(quotes: Sequence[Quote], *, personal: bool) -> Excerpt:
     """Of one passage. It is masked whole, since a secret is often known only by the words around it."""
-    masked = mask(quotes[0].passage.chunk.text, personal=personal)
+    masked = mask(quotes[0].passage.chunk.text, personal=personal, columns=quotes[0].passage.chunk.columns)
     lines = [
         quote.text
         if quote.kind is BlockKind.TABLE_ROW and quote.snippet in masked
