@@ -49,12 +49,12 @@ def test_dates_are_as_exact_as_they_are_certain(line, date):
     assert facts(line).date == date
 
 
-def test_what_it_says_comes_before_its_name_and_a_timestamp_comes_last():
+def test_what_it_says_comes_before_its_name_and_a_creation_stamp_is_no_date():
     stamp = {"created": "2013-12-23T23:15:00"}
     assert facts("Issued: 2 May 2025", "Effective: 1 June 2025", date="2025-04-01").date == "2025-06-01"
     assert facts("Issued: 2 May 2025", name="leave-2024.md", **stamp).date == "2025-05-02"
     assert facts(name="leave-2024.md", **stamp).date == "2024"
-    assert facts(**stamp).date == "2013-12-23"
+    assert facts(**stamp).date is None
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def _common(state: State, run: Run, text: str) -> Answer:
         answer.query_type, answer.sub_queries = plan.query_type, plan.sub_queries
     if best := state.get("best"):
         answer.retrieved, answer.retrieval_quality = ranked(best.findings, best.draft, run), best.quality
-        if (link := best.findings[0].link) and link.name:
+        if (link := best.findings[0].link) and link.name and "chain" in best.draft.signals:
             answer.query_type = "MULTI_HOP"
             answer.sub_queries = [*answer.sub_queries, link.name][: run.profile.sub_queries]
     if best and isinstance(run.scorer, OverlapScorer):
@@ -103,7 +103,8 @@ def ranked(findings: Sequence[Findings], draft: Draft, run: Run, count: int = RE
     for turn in zip_longest(*(each.candidates for each in findings)):
         candidates |= {c.passage.id: c for c in turn if c and c.passage.id not in candidates}
     # A document may have been removed since the search.
-    standing = [candidates[passage.id] for passage in run.corpus.passages(list(candidates))]
+    present = {each.id for each in run.corpus.documents([c.passage.document.id for c in candidates.values()])}
+    standing = [candidate for candidate in candidates.values() if candidate.passage.document.id in present]
     cited = {quote.passage.id for quote in draft.quotes} if len(findings) > 1 else set()
     pages: set[tuple[int, int | None]] = set()
     repeats = {}

@@ -72,7 +72,7 @@ def save_dataset(questions: Sequence[Question], path: Path) -> None:
         case ".jsonl":
             data = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
         case ".csv":
-            data = _as_csv(_table(rows))
+            data = as_csv(_table(rows))
         case ".xlsx":
             data = _as_workbook(_table(rows))
         case _:
@@ -88,16 +88,16 @@ def _rows(path: Path) -> Rows:
         raise UsageError(f"{path} is larger than {MAX_DATASET_MB} MB; divide it into several files.")
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
-        return _by_column(path, _workbook_cells(path))
+        return _by_column(path, workbook_cells(path))
     if suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
         raise UsageError(f"Cannot read {path.name} as a question set; save it as .jsonl, .csv or .xlsx.")
     text = decode(path.read_bytes())
     if suffix in (".csv", ".tsv"):
-        return _by_column(path, _csv_cells(path, text))
+        return _by_column(path, csv_cells(path, text))
     return ((line, row) for line, row in enumerate(text.split("\n"), 1) if row.strip())
 
 
-def _csv_cells(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
+def csv_cells(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
     # A single column is split at tabs, so that its questions keep their commas.
     delimiter = max("\t,;", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
@@ -115,7 +115,7 @@ def _csv_cells(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
         ) from None
 
 
-def _workbook_cells(path: Path) -> Iterator[tuple[int, list[str]]]:
+def workbook_cells(path: Path) -> Iterator[tuple[int, list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -197,7 +197,7 @@ def _cell(name: str, value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _as_csv(table: list[list[str]]) -> bytes:
+def as_csv(table: list[list[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(
         [f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in table

@@ -132,7 +132,6 @@ def _date(
         _first(_pattern(edition), [title]),
         _first(_pattern(rf"(?:^| )({MONTH_OR_DAY})(?: |$)"), [_dashed(label)]),
         _first(_pattern(named_year), [label]),
-        metadata.get("created"),
     )
     return next((date for text in candidates if text and (date := iso_date(text))), None)
 

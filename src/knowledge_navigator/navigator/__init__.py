@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from knowledge_navigator.navigator.gaps import Gaps
     from knowledge_navigator.navigator.regressions import Regressions
     from knowledge_navigator.navigator.solving import Solving
+    from knowledge_navigator.navigator.sources import Sources
     from knowledge_navigator.navigator.traces import Traces
     from knowledge_navigator.navigator.verifying import Verifying
 
@@ -95,6 +96,12 @@ class Navigator:
         from knowledge_navigator.navigator.documents import Documents
 
         return self._parts.once("documents", lambda: Documents(self._parts, self._after_change))
+
+    @property
+    def sources(self) -> "Sources":
+        from knowledge_navigator.navigator.sources import Sources
+
+        return self._parts.once("sources", lambda: Sources(self._parts, self.documents, self._after_change))
 
     @property
     def evaluation(self) -> "Evaluation":

@@ -196,6 +196,7 @@ class Documents:
         with self._parts.library.publishing() as publication:
             find = partial(_find, publication.connection, principal)
             curation.supersede(publication, find(old)["id"], None if new is None else find(new)["id"])
+        self._after_change(principal, may_answer=True)
 
     def boost(self, document: str | int, amount: float, *, principal: Principal = OWNER) -> None:
         """Set the trust in a document, from -1 to 1."""

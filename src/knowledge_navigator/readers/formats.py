@@ -35,6 +35,7 @@ _CODE = Format("code", "code")
 _SUFFIXES = {
     Format("pdf", "pdf", uses_ocr=True): "pdf",
     Format("image", "image", uses_ocr=True): "png jpg jpeg tif tiff",
+    Format("confluence", "confluence"): "confluence",
     Format("word", "word"): "docx docm dotx",
     Format("slides", "slides"): "pptx pptm ppsx potx",
     Format("odt", "odt"): "odt",

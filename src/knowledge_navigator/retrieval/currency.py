@@ -47,9 +47,13 @@ def is_outdated(document: Document) -> bool:
     return document.superseded_by is not None or document.facts.status == "deprecated"
 
 
+def is_note(document: Document) -> bool:
+    return document.source_type == "note"
+
+
 def precedence(first: Document, second: Document) -> tuple[Document, str] | None:
     """The current one of two documents that disagree, and why; None where nothing tells."""
-    for rule in (_by_owner, _by_start, _by_status, _by_replacement, _by_version, _by_date):
+    for rule in (_by_owner, _by_note, _by_start, _by_status, _by_replacement, _by_version, _by_date):
         for winner, loser in ((first, second), (second, first)):
             if (reason := rule(winner, loser)) and not rule(loser, winner):
                 return winner, reason
@@ -88,6 +92,11 @@ def are_editions(first: Document, second: Document) -> bool:
 
 def _by_owner(winner: Document, loser: Document) -> str | None:
     return "the owner marked the other as superseded" if loser.superseded_by is not None else None
+
+
+def _by_note(winner: Document, loser: Document) -> str | None:
+    corrects = is_note(winner) and not is_note(loser) and not _by_date(loser, winner)
+    return "the owner approved it as a correction" if corrects else None
 
 
 def _by_start(winner: Document, loser: Document) -> str | None:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.corpus import Corpus
@@ -14,12 +13,13 @@ from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.models.protocols import Scorer
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
-from knowledge_navigator.retrieval.reranking import best_quote, window
+from knowledge_navigator.retrieval.reranking import window
 
 FIRST_HOPS = 3
 MAX_NAMES = 10
 HITS_PER_NAME = 3
 RERANKED_PAIRS = 6
+_KNOWN_SECONDS = 12
 _JOINED_WORDS = 40
 _RARE_CHUNKS = 12  # a name in more chunks than this links too many to mean anything
 
@@ -101,7 +101,12 @@ class Link:
 
 def subject_terms(candidate: Candidate) -> frozenset[str]:
     """What a passage is about: its title, without a qualifier such as "(film)" or ", Iowa"."""
-    return frozenset(terms_of(re.split(r"\s\(|,\s", candidate.passage.document.facts.title)[0]))
+    return _subject_of(candidate.passage.document.facts.title)
+
+
+@lru_cache(maxsize=1024)
+def _subject_of(title: str) -> frozenset[str]:
+    return frozenset(terms_of(re.split(r"\s\(|,\s", title)[0]))
 
 
 def is_named(query: Query, candidate: Candidate) -> float:
@@ -116,23 +121,22 @@ def find_links(query: Query, ranked: Sequence[Candidate], corpus: Corpus) -> lis
     links: dict[frozenset[int], Link] = {}
     for first in (candidate for candidate in ranked[:FIRST_HOPS] if candidate.logit is not None):
         names = _names(query, first)
-        ids = [
-            *_search_names(query, first, names, corpus),
-            *(c.passage.id for c in ranked[: 2 * RERANKED_PAIRS]),
-        ]
-        for passage in corpus.passages(
-            [chunk_id for chunk_id in dict.fromkeys(ids) if chunk_id not in known]
-        ):
-            known[passage.id] = Candidate(passage, rank_before=len(known) + 1, prior=lowest)
         frequencies = corpus.chunk_frequencies([term for name in names for term in terms_of(name)])
-        rare = [n for n in names if min(frequencies.get(t, 0) for t in terms_of(n)) <= _RARE_CHUNKS]
-        for second in (
-            known[chunk_id] for chunk_id in dict.fromkeys(ids) if chunk_id in known and known[chunk_id].quotes
-        ):
+        chunks = {name: min(frequencies.get(term, 0) for term in terms_of(name)) for name in names}
+        rare = {name: quote for name, quote in names.items() if 1 < chunks[name] <= _RARE_CHUNKS}
+        searched = [name for name in names if 1 < chunks[name] <= max(_RARE_CHUNKS, corpus.size.chunks / 25)]
+        ids = [
+            *_search_names(query, first, searched, corpus),
+            *(c.passage.id for c in ranked[:_KNOWN_SECONDS]),
+        ]
+        for passage in corpus.passages([each for each in dict.fromkeys(ids) if each not in known]):
+            known[passage.id] = Candidate(passage, rank_before=len(known) + 1, prior=lowest)
+        for second in (known[each] for each in dict.fromkeys(ids) if each in known):
             pair = frozenset({first.passage.document.id, second.passage.document.id})
-            link = _link(query, first, second, {name: names[name] for name in rare})
-            if len(pair) == 2 and (pair not in links or link.promise > links[pair].promise):
-                links[pair] = link
+            if len(pair) == 2 and second.quotes:
+                link = _link(query, first, second, rare)
+                if pair not in links or link.promise > links[pair].promise:
+                    links[pair] = link
     return sorted(links.values(), key=lambda link: -link.promise)
 
 
@@ -176,7 +180,7 @@ def _names(query: Query, candidate: Candidate) -> dict[str, Quote]:
     return dict(list(names.items())[:MAX_NAMES])
 
 
-def _search_names(query: Query, first: Candidate, names: dict[str, Quote], corpus: Corpus) -> Iterator[int]:
+def _search_names(query: Query, first: Candidate, names: Sequence[str], corpus: Corpus) -> Iterator[int]:
     missing = {term: 0.3 if term in first.terms else 1.0 for term in query.weights}
     for terms in [*(terms_of(name) for name in names), sorted(subject_terms(first))]:
         if terms:
@@ -208,42 +212,11 @@ def _link(query: Query, first: Candidate, second: Candidate, rare_names: dict[st
 
 
 def _mentions(quote: Quote, subject: frozenset[str]) -> bool:
-    """Whether the subject's words stand together, allowing one between them for a middle name."""
+    """Whether the subject's words stand together, allowing one between them for a middle name.
+
+    A subject of one word must be written as a name: "force" in a sentence is no link to "Force".
+    """
     if not subject <= quote.terms:
         return False
-    terms = terms_of(quote.text)
+    terms = terms_of(quote.text if len(subject) > 1 else " ".join(re.findall(r"\b[^\Wa-z]\w*", quote.text)))
     return any(subject <= set(terms[at : at + len(subject) + 1]) for at in range(len(terms)))
-
-
-class Hop(NamedTuple):
-    best: Link
-    ranking: list[Candidate]
-
-
-def may_need_hop(query: Query, best: Candidate, *, is_worded_so: bool) -> bool:
-    """Not where one sentence holds the whole question."""
-    in_one_sentence = query.coverage(best_quote(query, best).terms | best.context_terms)
-    return len(query.weights) >= 4 and (is_worded_so or in_one_sentence < 0.85)
-
-
-def best_link(
-    query: Query, ranked: Sequence[Candidate], corpus: Corpus, reranker: Scorer, *, is_worded_so: bool
-) -> Hop | None:
-    """None where no pair of passages does better than the best passage alone."""
-    links = find_links(query, ranked, corpus)[:RERANKED_PAIRS]
-    if not any(_is_plausible(link, is_worded_so) for link in links[:2]):
-        return None
-    links = rerank_links(query, links, reranker)
-    best, alone = links[0], ranked[0].logit or 0.0
-    if not _is_plausible(best, is_worded_so) or best.logit < alone - (2.0 if is_worded_so else 0.5):
-        return None
-    linked = [side for link in links[:3] for side in (link.first, link.second)]
-    return Hop(best, list(dict.fromkeys([*linked, *ranked])))
-
-
-def _is_plausible(link: Link, is_worded_so: bool) -> bool:
-    """The weaker the wording's hint, the more the second passage must add or the firmer the link must be."""
-    query = link.query
-    both_named = is_named(query, link.first) and is_named(query, link.second)
-    evidence = max(link.strength, 0.6 * both_named) + 2 * link.gain + 0.3 * is_worded_so
-    return evidence >= 1.0 and (is_worded_so or bool(query.names) or link.gain > 0.1)

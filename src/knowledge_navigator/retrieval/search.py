@@ -58,8 +58,9 @@ class Searcher:
             order = interleave(keywords[:limit], fused)
         passages = self.corpus.passages(order)
         documents = {passage.document.id for passage in passages}
-        deeper = [chunk_id for chunk_id in interleave(keywords, vectors) if chunk_id not in set(order)]
-        while deeper and len(documents) < min(MIN_DOCUMENTS, self.corpus.size.documents):
+        taken = set(order)
+        deeper = [chunk_id for chunk_id in interleave(keywords, vectors) if chunk_id not in taken]
+        while deeper and len(documents) < MIN_DOCUMENTS <= self.corpus.size.documents:
             for passage in self.corpus.passages(deeper[:limit]):
                 if passage.document.id not in documents:
                     documents.add(passage.document.id)
@@ -71,7 +72,6 @@ class Searcher:
             Candidate(p, fused_scores.get(p.id, 0.0), rank, keyword_scores.get(p.id), vector_scores.get(p.id))
             for rank, p in enumerate(passages, 1)
         ]
-        candidates = [candidate for candidate in candidates if candidate.quotes]
         for candidate in candidates:
             if keywords and keywords[0].score:
                 candidate.prior += KEYWORD_PRIOR * ((candidate.keyword_score or 0.0) / keywords[0].score - 1)

@@ -21,6 +21,8 @@ from knowledge_navigator.settings.learning import LearningSettings
 from knowledge_navigator.settings.library import LibrarySettings
 from knowledge_navigator.settings.llm import LlmSettings
 from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.settings.server import ServerSettings
+from knowledge_navigator.settings.sources import SourceSettings
 
 
 def user_file() -> Path:
@@ -30,7 +32,15 @@ def user_file() -> Path:
 
 
 class Settings(
-    LibrarySettings, ReadLimits, AnsweringSettings, LlmSettings, GuardSettings, LearningSettings, BaseSettings
+    LibrarySettings,
+    ReadLimits,
+    AnsweringSettings,
+    LlmSettings,
+    GuardSettings,
+    LearningSettings,
+    ServerSettings,
+    SourceSettings,
+    BaseSettings,
 ):
     """Read from arguments, the environment, `.env` and the user's file, in that order."""
 

@@ -34,7 +34,7 @@ def test_headings_have_their_numbers_and_the_title_and_timestamp_are_kept_apart(
     meta = f"<office:meta {ODF_NAMESPACES}><meta:creation-date>2024-05-01</meta:creation-date></office:meta>"
     reading = read(odf("text", body, STYLES, {"meta.xml": meta}), "file.odt")
     assert outline(reading) == ["# Handbook", "# 1 Leave", "## 1.1 Sickness", "### Proof", "# 2 Pay"]
-    assert reading.metadata == {"title": "Handbook", "created": "2024-05-01"}
+    assert reading.metadata == {"title": "Handbook"}
 
 
 def test_lists_nest_continue_and_restart():

@@ -56,7 +56,7 @@ def test_built_in_styles_give_headings_and_lists_and_running_headers_are_left_ou
         *("# Travel policy", "## Booking"),
         *("1. Ask", "  - By mail", "2. Book", "  Use the portal."),
     ]
-    assert reading.metadata == {"title": "Travel policy", "created": "2024-05-01T00:00:00Z"}
+    assert reading.metadata == {"title": "Travel policy"}
 
 
 @pytest.mark.parametrize(("declared", "kept"), [("Parking rules", True), ("Letter template", False)])

@@ -135,7 +135,7 @@ def test_the_page_label_stands_beside_the_page():
 def test_only_a_real_title_is_believed(title, believed):
     declared = {"/Title": title, "/CreationDate": "D:20240301120000Z"}
     metadata = read(edited(SAMPLE, lambda writer: writer.add_metadata(declared))).metadata
-    assert metadata == {"created": "2024-03-01", **({"title": title} if believed else {})}
+    assert metadata == ({"title": title} if believed else {})
 
 
 @given(st.dictionaries(st.integers(0, len(SAMPLE) - 1), st.sampled_from(b"0-9( /\xff"), max_size=12))

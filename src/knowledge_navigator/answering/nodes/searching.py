@@ -1,12 +1,14 @@
 """The nodes that find evidence: retrieve, rerank, hop, assess and repair."""
 
+from itertools import islice
+
 from knowledge_navigator.answering import assessment
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import Shape
 from knowledge_navigator.answering.repairs import REPAIRS, Repair
 from knowledge_navigator.answering.state import Attempt, Findings, Run, State
 from knowledge_navigator.domain.answer import Correction
-from knowledge_navigator.retrieval import hops
+from knowledge_navigator.retrieval import hop_need
 from knowledge_navigator.retrieval.currency import standing
 from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.reranking import by_score, score_candidates
@@ -25,11 +27,17 @@ def retrieve(state: State, run: Run) -> State:
             candidates.sort(key=lambda candidate: not codes & candidate.terms)
             for candidate in candidates[: run.profile.reranked]:
                 candidate.prior -= 0 if codes & candidate.terms else 10
-        findings.append(Findings(query, candidates))
+        findings.append(Findings(query, _quotable_first(candidates, run.profile.reranked)))
     return {
         "findings": findings,
         "detail": {"route": state["route"], "candidates": [len(f.candidates) for f in findings]},
     }
+
+
+def _quotable_first(candidates: list[Candidate], count: int) -> list[Candidate]:
+    """Of the first so many, which are all that are read, drop those that hold only orders to an AI."""
+    rest = iter(candidates)
+    return [*islice((candidate for candidate in rest if candidate.quotes), count), *rest]
 
 
 def rerank(state: State, run: Run) -> State:
@@ -50,7 +58,7 @@ def wants_hop(state: State) -> bool:
     plan, findings = state["plan"], state["findings"][0]
     if not plan.may_hop or not findings.query.is_english or len(findings.candidates) < 2:
         return False
-    return hops.may_need_hop(
+    return hop_need.may_need_hop(
         findings.query, findings.candidates[0], is_worded_so=plan.query_type == "MULTI_HOP"
     )
 
@@ -58,17 +66,15 @@ def wants_hop(state: State) -> bool:
 def hop(state: State, run: Run) -> State:
     findings = state["findings"][0]
     is_worded_so = state["plan"].query_type == "MULTI_HOP"
-    link = hops.best_link(
+    found = hop_need.best_hop(
         findings.query, findings.candidates, run.corpus, run.scorer, is_worded_so=is_worded_so
     )
-    if link is None:
+    if found is None:
         return {"detail": {"linked": False}}
-    findings.link, findings.candidates = link.best, link.ranking
-    titles = [side.passage.document.facts.title for side in (link.best.first, link.best.second)]
-    return {
-        "findings": state["findings"],
-        "detail": {"linked": True, "through": link.best.name, "documents": titles},
-    }
+    findings.link, findings.needs_link, findings.candidates = found
+    titles = [side.passage.document.facts.title for side in (found.link.first, found.link.second)]
+    detail = {"linked": found.is_needed, "through": found.link.name, "documents": titles}
+    return {"findings": state["findings"], "detail": detail}
 
 
 def assess(state: State, run: Run) -> State:

@@ -15,8 +15,6 @@ def write(state: State, run: Run) -> State:
     plan, findings = state["plan"], state["findings"]
     asked, sides = findings[: len(plan.questions)], findings[len(plan.questions) :]
     drafts = [write_quoted(each, sides, plan, run) for each in asked]
-    for draft in drafts:
-        draft.confidence = run.confidence.confidence(draft.signals) if draft.claims else 0.0
     draft = drafts[0] if len(drafts) == 1 else _joined(plan.questions, drafts, run.settings.min_confidence)
     return {"draft": draft, "detail": {"writer": "quoting", "claims": len(draft.claims)}}
 

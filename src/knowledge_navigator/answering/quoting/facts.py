@@ -14,6 +14,7 @@ from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.retrieval.candidates import Candidate
+from knowledge_navigator.retrieval.currency import is_note
 from knowledge_navigator.retrieval.query import Query
 
 SURE_MARGIN = 9.0
@@ -75,6 +76,8 @@ def read_best(findings: Findings, run: Run) -> list[Extract]:
 
 
 def _is_worth_reading(candidate: Candidate, best: Candidate, margin: float) -> bool:
+    if is_note(best.passage.document) and (best.logit or 0.0) > 0:
+        return False
     return best.score - candidate.score < (READ_WITHIN if margin < SURE_MARGIN else 1.0)
 
 

@@ -1,5 +1,7 @@
 """Choosing the form of a quoted answer."""
 
+from dataclasses import replace
+
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
 from knowledge_navigator.answering.plan import Plan, Shape, shape_of
 from knowledge_navigator.answering.quoting.chains import write_chain
@@ -13,6 +15,7 @@ from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.language import is_english
 from knowledge_navigator.retrieval.reranking import best_quote, match
 
+DOUBTFUL = 0.4
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -22,9 +25,19 @@ def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run
         return Draft()
     is_readable = findings.query.is_english and is_english(findings.candidates[0].passage.chunk.text)
     draft = _shaped(findings, sides, plan, run) if is_readable else _by_keywords(findings, run)
+    _rate(draft, findings, run)
+    if findings.link and "margin" in draft.signals and draft.confidence < DOUBTFUL and not draft.readings:
+        # The reader is in doubt, so try the other way: with the link, or without it.
+        other = _shaped(replace(findings, needs_link=not findings.needs_link), sides, plan, run)
+        _rate(other, findings, run)
+        return other if other.confidence >= DOUBTFUL else draft
+    return draft
+
+
+def _rate(draft: Draft, findings: Findings, run: Run) -> None:
     if draft.claims:
         draft.signals = evidence_signals(findings, draft) | draft.signals
-    return draft
+        draft.confidence = run.confidence.confidence(draft.signals)
 
 
 def _shaped(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> Draft:
@@ -33,7 +46,7 @@ def _shaped(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> 
         return comparison
     if shape is Shape.YES_NO:
         return write_yes_no(findings, run)
-    if findings.link:
+    if findings.link and findings.needs_link:
         return write_chain(findings.link, run)
     special = {Shape.PROCEDURE: write_procedure, Shape.LIST: write_list, Shape.SUMMARY: write_summary}.get(
         shape

@@ -9,8 +9,6 @@ from knowledge_navigator.readers.office.package import Package, tag
 
 _KEYS = {
     "title": "title",
-    "created": "created",
-    "creation-date": "created",
     "contentStatus": "status",
     "version": "version",
 }

@@ -4,7 +4,6 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -61,18 +60,11 @@ def check_page_count(count: int, limits: ReadLimits) -> None:
 
 
 def metadata(document: pdfium.PdfDocument) -> dict[str, str]:
-    """The title, unless a program made it up from a file name, and the day the file was made."""
+    """The title, unless a program made it up from a file name."""
     found = {}
     title = " ".join(_declared(document, "Title").split())
     if len(title) > 3 and title.isprintable() and not _PLACEHOLDER_TITLE.search(title):
         found["title"] = title
-    if stamp := re.match(r"(?:D:)?(\d{8})", _declared(document, "CreationDate")):
-        try:
-            created = date.fromisoformat(stamp[1])
-        except ValueError:
-            return found
-        if created.year > 1990:  # programs without a clock write 1970 or 1980
-            found["created"] = created.isoformat()
     return found
 
 
