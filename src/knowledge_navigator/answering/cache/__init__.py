@@ -1,0 +1,1 @@
+"""Answers that passed the gate, kept to be given again."""

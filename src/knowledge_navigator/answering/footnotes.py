@@ -1,0 +1,36 @@
+"""An answer as one Markdown text, for clients that show nothing else."""
+
+from knowledge_navigator.answering.markdown import escape
+from knowledge_navigator.domain.answer import Answer, Citation
+
+SOURCES_HEADING = "\n\nSources:\n"
+
+
+def with_sources(answer: Answer) -> str:
+    """The text, then its sources, and whatever the reader must know besides."""
+    sources = "".join(f"\n- [{each.index}] {_place_of(each)}" for each in answer.citations)
+    remarks = [
+        *(f"Did you mean: {_line(reading)}" for reading in answer.readings),
+        *(
+            f"{_place_of(each.citation)} disagrees: “{_line(each.says)}” {_line(each.reason or '')}".rstrip()
+            for each in answer.conflicts
+        ),
+        *map(_line, answer.notices),
+    ]
+    return "\n\n".join([answer.answer + (SOURCES_HEADING + sources if sources else ""), *remarks])
+
+
+def _place_of(citation: Citation) -> str:
+    page = citation.page_label or citation.page
+    parts = [
+        citation.title,
+        citation.part,
+        citation.sheet,
+        page and f"page {page}",
+        citation.row and f"row {citation.row}",
+    ]
+    return _line(f"{', '.join(str(part) for part in parts if part)} ({citation.source})")
+
+
+def _line(text: str) -> str:
+    return escape(" ".join(text.split()))

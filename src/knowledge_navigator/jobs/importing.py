@@ -1,0 +1,15 @@
+"""The end of every job that adds documents."""
+
+from typing import Any
+
+from knowledge_navigator.ingestion.report import ImportReport
+from knowledge_navigator.jobs.context import JobContext
+
+MAX_OUTCOMES = 200
+
+
+def finish_import(job: JobContext, report: ImportReport) -> dict[str, Any]:
+    """The job's result, problems first. It stays `searchable` until the runner has made the vectors."""
+    job.ends_as = "searchable"
+    outcomes = sorted(report.documents, key=lambda outcome: not outcome.is_problem)[:MAX_OUTCOMES]
+    return {"counts": report.counts, "documents": [vars(outcome) for outcome in outcomes]}

@@ -1,0 +1,66 @@
+"""Wiring the answer cache to the library and the settings."""
+
+import hashlib
+import json
+from functools import cached_property
+from importlib.metadata import version
+
+from knowledge_navigator.answering.cache.lookup import Lookup
+from knowledge_navigator.answering.cache.store import AnswerStore, CatalogStore
+from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.answering.state import Run
+from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.settings.learning import LearningSettings
+from knowledge_navigator.settings.library import LibrarySettings
+from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.settings.server import ServerSettings
+
+_BESIDE_THE_ANSWER = {
+    name
+    for group in (ServerSettings, LearningSettings, LibrarySettings, ReadLimits)
+    for name in group.model_fields
+}
+"""Settings that change no answer, or only by changing the library. Any other is part of the key."""
+
+
+class Caching:
+    def __init__(self, parts: Parts) -> None:
+        self._parts, settings = parts, parts.settings
+        self.store: AnswerStore = CatalogStore(
+            lambda: parts.library.catalog, days=settings.cache_days, size=settings.cache_size
+        )
+
+    def lookup(self, request: Request, run: Run) -> Lookup | None:
+        """None where the cache is off."""
+        if not (request.cache and run.settings.cache):
+            return None
+        return Lookup(self.store, run, request.principal, self.scope_of(request, run.confidence))
+
+    def count(self, principal: Principal = OWNER) -> int:
+        """The answers that could be given now. Only an owner is told: the rest may not read them all."""
+        library = self._parts.library
+        return self.store.count(principal.tenant, library.generation) if principal.is_owner else 0
+
+    def scope_of(self, request: Request, confidence: ConfidenceModel) -> str:
+        """All that shapes an answer, but for the question and the documents."""
+        principal, settings = request.principal, self._parts.settings
+        scope = [
+            principal.tenant,
+            principal.is_owner or [principal.user, sorted(principal.groups)],
+            sorted(request.sources),
+            request.root and request.root.expanduser().resolve().as_posix(),
+            request.profile or settings.profile,
+            request.strategy or settings.strategy,
+            request.k,
+            confidence.model_dump_json(),
+            self._setup,
+        ]
+        return hashlib.sha256(json.dumps(scope).encode()).hexdigest()[:32]
+
+    @cached_property
+    def _setup(self) -> str:
+        return version("knowledge-navigator") + self._parts.settings.model_dump_json(
+            exclude=_BESIDE_THE_ANSWER
+        )

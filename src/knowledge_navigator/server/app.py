@@ -1,0 +1,71 @@
+"""The application, assembled from its routes."""
+
+import asyncio
+import importlib
+import importlib.util
+import pkgutil
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+
+from knowledge_navigator.navigator import Navigator
+from knowledge_navigator.server import routes
+from knowledge_navigator.server.errors import RESPONSES, handle_errors
+from knowledge_navigator.server.gateway import Gateway
+from knowledge_navigator.server.service import Service
+
+DESCRIPTION = "Answers from your documents, each sentence cited and checked, or a refusal that says why."
+
+
+def create_app(navigator: Navigator) -> FastAPI:
+    """The navigator stays the caller's to close."""
+    service = Service(navigator)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(service.stop)
+
+    app = FastAPI(
+        title="Knowledge Navigator",
+        description=DESCRIPTION,
+        version=version("knowledge-navigator"),
+        lifespan=lifespan,
+        openapi_url=None,  # routes/docs.py serves the schema and its pages
+        redirect_slashes=False,
+        responses=RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+        # Its own telemetry would follow inherited variables.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.service = service
+    for router in _routers():
+        app.include_router(router)
+    handle_errors(app)
+    app.add_middleware(GZipMiddleware, minimum_size=2_000, compresslevel=4)
+    if origins := service.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Content-Disposition"],
+        )
+    app.add_middleware(Gateway, service.settings, service.metrics)
+    return app
+
+
+def _routers() -> Iterator[APIRouter]:
+    names = [module.name for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")]
+    for name in (*names, f"{__package__}.web"):
+        if importlib.util.find_spec(name) and (
+            router := getattr(importlib.import_module(name), "router", None)
+        ):
+            yield router

@@ -1,0 +1,120 @@
+"""What every request passes: the checks of its host, origin and size, safe headers, a log line, a count."""
+
+import ipaddress
+import logging
+import time
+from http import HTTPMethod
+from urllib.parse import urlsplit
+
+from fastapi import Request
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from knowledge_navigator.server.errors import HttpError, explain
+from knowledge_navigator.server.metrics import Metrics
+from knowledge_navigator.settings.server import ServerSettings
+
+MEGABYTE = 1_000_000
+MAX_BODY_BYTES = 4 * MEGABYTE
+DEFAULT_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",  # an <img> on another site sends no Origin
+    "Cache-Control": "no-store",
+}
+_BODY_LIMIT = "navigator.body_limit"
+
+logger = logging.getLogger(__name__)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def allow_body(request: Request, size: int) -> None:
+    """For a route that takes more than the usual, before it reads any."""
+    request.scope[_BODY_LIMIT][0] = size
+
+
+class Gateway:
+    def __init__(self, app: ASGIApp, settings: ServerSettings, metrics: Metrics) -> None:
+        self._app, self._settings, self._metrics = app, settings, metrics
+        self._hosts = {_name_in(host) or host for host in settings.allowed_hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status, headers = time.perf_counter(), 0, Headers(scope=scope)
+
+        async def send_safely(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, sent = message["status"], MutableHeaders(scope=message)
+                for name, value in DEFAULT_HEADERS.items():
+                    sent.setdefault(name, value)
+            await send(message)
+
+        try:
+            self._check_caller(headers)
+            await self._app(scope, _bounded(scope, headers, receive), send_safely)
+        except Exception as error:
+            response = explain(error).response()
+            if not status:
+                await response(scope, receive, send_safely)
+        finally:
+            self._note(scope, status, time.perf_counter() - began)
+        return None
+
+    def _check_caller(self, headers: Headers) -> None:
+        """A page elsewhere names itself in Origin; one that points its own name at us, in Host."""
+        host, origin, origins = headers.get("host", ""), headers.get("origin"), self._settings.cors_origins
+        name = _name_in(host)
+        any_will_do = self._settings.api_key is not None and not self._hosts
+        if not (any_will_do or is_loopback(name) or name in self._hosts):
+            raise HttpError(
+                403, f"The server does not answer to {name!r}; add it to NAVIGATOR_ALLOWED_HOSTS."
+            )
+        if origin is None or "*" in origins or origin.lower() in origins:
+            return
+        if (site := origin.lower().partition("://")[2]) != host.lower() and site not in self._hosts:
+            raise HttpError(403, f"Pages from {origin} may not call this server; add it to CORS_ORIGINS.")
+
+    def _note(self, scope: Scope, status: int, seconds: float) -> None:
+        """By the route's pattern, since a path or a query may hold a document's name."""
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
+        self._metrics.count_request(method, route, status, seconds)
+        level = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
+        facts = {"method": method, "route": route, "status": status, "latency_ms": round(1000 * seconds, 1)}
+        logger.log(level, "request", extra=facts)
+
+
+def _name_in(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _bounded(scope: Scope, headers: Headers, receive: Receive) -> Receive:
+    """Refuses a body by its stated length before any is read, and otherwise as it streams in."""
+    limit = scope[_BODY_LIMIT] = [MAX_BODY_BYTES]  # a list, because routers copy the scope
+    stated, seen = int(headers.get("content-length") or 0), 0
+
+    def check(size: int) -> None:
+        if size > limit[0]:
+            raise HttpError(413, f"The request is over {limit[0] // MEGABYTE:,} MB; send a smaller one.")
+
+    async def bounded() -> Message:
+        nonlocal seen
+        check(stated)
+        message = await receive()
+        seen += len(message.get("body", b""))
+        check(seen)
+        return message
+
+    return bounded

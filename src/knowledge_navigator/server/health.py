@@ -1,0 +1,125 @@
+"""Loading the models at start, and keeping watch on what the server needs."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel
+
+from knowledge_navigator.domain.principal import OWNER
+from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.navigator import Navigator
+from knowledge_navigator.navigator.outflows import LLMS, probe
+
+Status = Literal["ok", "degraded", "starting", "down"]
+
+CHECK_SECONDS = 5
+RETRY_SECONDS = 30
+"""How often a model that failed is tried again. One that works is not asked until an answer doubts it."""
+
+logger = logging.getLogger(__name__)
+
+
+class ServiceHealth(BaseModel):
+    name: str
+    status: Literal[Status, "unchecked"]
+    detail: str
+
+
+class Health(BaseModel):
+    status: Status
+    reason: str | None = None
+
+
+class Monitor:
+    """Checks on a thread of its own, so that asking for the result never waits."""
+
+    def __init__(self, navigator: Navigator) -> None:
+        self._navigator, self._parts = navigator, navigator._parts
+        self._llms = [name for name in LLMS if getattr(navigator.settings, name)]
+        self._services = {
+            **{name: _pending(name, "starting") for name in ("library", "encoders", "reranker")},
+            **{name: _pending(name, "unchecked") for name in self._llms},
+        }
+        self._stopping = threading.Event()
+        self._next_probe = 0.0
+        self._doubts_models = False
+        self.started = threading.Event()
+        """Set once the encoders have loaded, or failed to."""
+
+    @property
+    def services(self) -> list[ServiceHealth]:
+        return list(self._services.values())
+
+    @property
+    def health(self) -> Health:
+        worst_first: tuple[Status, ...] = ("down", "starting", "degraded")
+        for status in worst_first:
+            if details := [service.detail for service in self.services if service.status == status]:
+                return Health(status=status, reason=" ".join(dict.fromkeys(details)))
+        return Health(status="ok")
+
+    def status_of(self, name: str) -> str:
+        return self._services[name].status if name in self._services else "off"
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="health", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def doubt_models(self) -> None:
+        """An answer met a language model that failed."""
+        self._doubts_models = True
+
+    def _watch(self) -> None:
+        while not self._stopping.is_set():
+            self._check("library", self._library, failing="down")
+            if time.monotonic() >= self._next_probe:
+                self._probe_models()
+                self._next_probe = time.monotonic() + RETRY_SECONDS
+            self._stopping.wait(CHECK_SECONDS)
+
+    def _probe_models(self) -> None:
+        if self.status_of("encoders") != "ok":
+            self._check("encoders", self._encoders, failing="down")
+            self._check("reranker", self._reranker, failing="degraded")
+        self.started.set()
+        is_doubted, self._doubts_models = self._doubts_models, False
+        for name in self._llms:
+            if is_doubted or self.status_of(name) != "ok":
+                self._check(name, partial(probe, self._parts, name), failing="degraded")
+
+    def _check(self, name: str, check: Callable[[], str], *, failing: Status) -> None:
+        try:
+            found = ServiceHealth(name=name, status="ok", detail=check())
+        except Exception as error:  # whatever it is, it is this service's state
+            found = ServiceHealth(name=name, status=failing, detail=str(error))
+            if found != self._services[name]:
+                is_ours = not isinstance(error, NavigatorError | OSError)
+                logger.warning("%s is %s: %s", name, failing, error, exc_info=is_ours)
+        self._services[name] = found
+
+    def _library(self) -> str:
+        corpus = self._parts.library.view(OWNER)
+        corpus.search_keywords({"health": 1.0}, 1)
+        return "The catalog and the index can be read."
+
+    def _encoders(self) -> str:
+        self._parts.once("warm", self._navigator._asking.warm_up)
+        self._parts.embedder.embed_query("Are you ready?")
+        return f"{self._parts.embedder.name} and {self._parts.settings.reader} are loaded."
+
+    def _reranker(self) -> str:
+        _ = self._parts.scorer
+        if fault := self._parts.reranker_fault:
+            raise NavigatorError(f"The reranker did not load, so passages stay in fused order. {fault}")
+        return f"{self._parts.settings.reranker} is loaded."
+
+
+def _pending(name: str, status: Literal["starting", "unchecked"]) -> ServiceHealth:
+    detail = "The models are loading." if status == "starting" else "It has not replied yet."
+    return ServiceHealth(name=name, status=status, detail=detail)

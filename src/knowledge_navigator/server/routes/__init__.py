@@ -1,0 +1,1 @@
+"""Each module here that has a `router` is part of the application."""

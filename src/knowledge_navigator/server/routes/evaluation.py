@@ -1,0 +1,200 @@
+"""Evaluations. They quote any document, so they are for admins."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from datetime import datetime
+from io import BytesIO
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field
+from sse_starlette import EventSourceResponse
+
+from knowledge_navigator.domain.answer import ProfileName, Strategy
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.errors import NotFoundError
+from knowledge_navigator.evaluation.comparison import Comparison
+from knowledge_navigator.evaluation.estimates import Estimate
+from knowledge_navigator.evaluation.plots import Plot
+from knowledge_navigator.evaluation.question import Question, Split
+from knowledge_navigator.evaluation.results import Result
+from knowledge_navigator.evaluation.summary import Summary
+from knowledge_navigator.jobs.queue import JobRequest
+from knowledge_navigator.navigator.evaluation import Evaluation
+from knowledge_navigator.server.access import Admin
+from knowledge_navigator.server.downloads import download, returns_file
+from knowledge_navigator.server.fields import Limit, Offset
+from knowledge_navigator.server.service import Served, Service
+from knowledge_navigator.server.streams import EVENT_STREAM, Event, event_stream
+from knowledge_navigator.settings.answering import MAX_PASSAGES, PROFILES, STRATEGIES
+from knowledge_navigator.storage.jobs import ACTIVE, Job
+
+router = APIRouter(prefix="/api/eval", tags=["Evaluation"])
+
+MAX_QUESTIONS = 10_000
+POLL_SECONDS = 0.5
+
+
+class EvaluationRequest(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"strategies": ["bm25", "agentic"]}]})
+
+    questions: Annotated[list[Question], Field(min_length=1, max_length=MAX_QUESTIONS)] | None = Field(
+        None, description="Asked of this library. Without them, the shipped set is asked of the demo library."
+    )
+    strategies: list[Strategy] = Field([], max_length=len(STRATEGIES))
+    profiles: list[ProfileName] = Field([], max_length=len(PROFILES))
+    split: Split | None = None
+    k: int | None = Field(None, ge=1, le=MAX_PASSAGES)
+
+
+class RunOutline(BaseModel):
+    id: str
+    started_at: datetime
+    finished: bool
+    library: str
+    questions: int
+    variants: list[str]
+    metrics: dict[str, Estimate] = Field(description="Of the main variant.")
+
+
+class Runs(BaseModel):
+    runs: list[RunOutline]
+
+
+class Plots(BaseModel):
+    plots: list[Plot]
+
+
+class Results(BaseModel):
+    total: int
+    results: list[Result]
+
+
+@router.post("/run", status_code=202)
+def start_evaluation(caller: Admin, service: Served, body: EvaluationRequest | None = None) -> Job:
+    """When the job is `ready`, `result.run_id` names the run."""
+    return _submit(body or EvaluationRequest(), caller, service)
+
+
+@router.post("/run/stream", **EVENT_STREAM)
+def stream_evaluation(
+    caller: Admin, service: Served, body: EvaluationRequest | None = None
+) -> EventSourceResponse:
+    """A `status` event with the job at each change, then `final`. The job goes on if the caller leaves."""
+    job = _submit(body or EvaluationRequest(), caller, service)
+
+    async def events() -> AsyncIterator[Event]:
+        shown, now = None, job
+        while now.state in ACTIVE:
+            if now != shown:
+                yield {"type": "status", "job": (shown := now)}
+            await asyncio.sleep(POLL_SECONDS)
+            now = await run_in_threadpool(service.jobs.get, job.job_id, caller)
+        yield {"type": "final", "job": now}
+
+    return event_stream(events(), heartbeat={"type": "heartbeat"}, grace=0)
+
+
+@router.get("/status/{job_id}")
+def get_evaluation_status(job_id: str, caller: Admin, service: Served) -> Job:
+    return service.jobs.get(job_id, caller)
+
+
+@router.get("/runs")
+def list_runs(_: Admin, service: Served, offset: Offset = 0, limit: Limit = 100) -> Runs:
+    """Of this library and of the demo, newest first."""
+    summaries = [summary for summary, _ in _runs(service)][offset : offset + limit]
+    return Runs(runs=[_outline(summary) for summary in summaries])
+
+
+@router.get("/results")
+def get_results(_: Admin, service: Served, run: str = "") -> Summary:
+    """Of the newest run, unless one is named."""
+    evaluation, folder = _find(service, run)
+    return evaluation.summary(folder)
+
+
+@router.get("/runs/{run}/plots")
+def get_plots(run: str, _: Admin, service: Served) -> Plots:
+    evaluation, folder = _find(service, run)
+    return Plots(plots=evaluation.plots(folder))
+
+
+@router.get("/runs/{run}/questions")
+def list_results(
+    run: str,
+    _: Admin,
+    service: Served,
+    failures: bool = False,
+    variant: str = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> Results:
+    """What each question came to, in the main variant unless one is named."""
+    evaluation, folder = _find(service, run)
+    name = evaluation.summary(folder).of(variant).variant.name
+    results = [r for r in evaluation.results(folder) if r.variant == name and (r.is_failure or not failures)]
+    return Results(total=len(results), results=results[offset : offset + limit])
+
+
+@router.get("/runs/{run}/report", **returns_file("text/html"))
+def download_report(run: str, _: Admin, service: Served) -> Response:
+    evaluation, folder = _find(service, run)
+    name = f"evaluation-{evaluation.summary(folder).id}.html"
+    return download(evaluation.report(folder).encode(), name, "text/html")
+
+
+@router.get("/compare")
+def compare_runs(
+    before: str, after: str, _: Admin, service: Served, before_variant: str = "", after_variant: str = ""
+) -> Comparison:
+    """Over the questions that both asked."""
+    (evaluation, old), new = _find(service, before), _find(service, after)[1]
+    return evaluation.compare(old, new, before_variant=before_variant, after_variant=after_variant)
+
+
+def _submit(body: EvaluationRequest, caller: Principal, service: Service) -> Job:
+    rows = [question.model_dump(exclude_unset=True) for question in body.questions or ()]
+    arguments: dict[str, Any] = {
+        "has_questions": bool(rows),
+        "options": body.model_dump(exclude={"questions"}),
+    }
+    request = JobRequest(
+        kind="evaluation",
+        name=f"Questions: {len(rows):,}" if rows else "The shipped questions",
+        arguments=arguments,
+        file=BytesIO("\n".join(map(json.dumps, rows)).encode()) if rows else None,
+        file_name="questions.jsonl",
+    )
+    return service.jobs.submit(request, caller)
+
+
+def _runs(service: Service) -> list[tuple[Summary, Evaluation]]:
+    evaluations = (service.demo.evaluation, service.navigator.evaluation)
+    runs = {summary.id: (summary, each) for each in evaluations for summary in each.runs()}
+    return sorted(runs.values(), key=lambda run: run[0].started_at, reverse=True)
+
+
+def _find(service: Service, run: str) -> tuple[Evaluation, Path]:
+    """The id is only compared, never made into a path."""
+    for summary, evaluation in _runs(service):
+        if run in ("", summary.id):
+            return evaluation, evaluation.folder(summary.id)
+    raise NotFoundError(
+        f"There is no run {run!r}." if run else "There is no evaluation yet; start one first."
+    )
+
+
+def _outline(summary: Summary) -> RunOutline:
+    return RunOutline(
+        id=summary.id,
+        started_at=summary.started_at,
+        finished=summary.finished,
+        library=summary.setup.library.name,
+        questions=summary.setup.questions,
+        variants=[variant.name for variant in summary.setup.variants],
+        metrics=summary.of().metrics,
+    )

@@ -1,0 +1,94 @@
+"""What all routes share: the library, and the parts that serve it."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, TypeVar
+
+from fastapi import Depends
+from fastapi import Request as HttpRequest
+
+from knowledge_navigator.answering.state import State
+from knowledge_navigator.jobs.kinds.evaluation import demo_beside
+from knowledge_navigator.jobs.queue import JobQueue
+from knowledge_navigator.jobs.runner import Runner
+from knowledge_navigator.models.encoders.runtime import CORES
+from knowledge_navigator.navigator import Navigator
+from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.navigator.viewing import Viewing
+from knowledge_navigator.server.errors import HttpError
+from knowledge_navigator.server.health import Monitor
+from knowledge_navigator.server.limiter import Limiter
+from knowledge_navigator.server.metrics import Metrics
+from knowledge_navigator.server.workers import Work, Workers
+
+T = TypeVar("T")
+
+START_WAIT_SECONDS = 20
+"""A question that comes while the models load waits this long; a first download takes longer."""
+WRONG_KEYS_A_MINUTE = 30
+PAINTERS = 2
+
+
+class Service:
+    def __init__(self, navigator: Navigator) -> None:
+        self.navigator = navigator
+        settings = self.settings = navigator.settings
+        self.asking = navigator._asking
+        self.viewing = Viewing(navigator._parts)
+        self.demo = demo_beside(navigator)
+        """It holds the runs of the shipped questions."""
+        self.jobs = JobQueue(navigator)
+        self.monitor = Monitor(navigator)
+        # One more than the cores, since each question spends a part of its time outside the encoders.
+        self.workers = Workers("question", settings.workers or CORES + 1, settings.max_waiting)
+        self.painters = Workers("page", PAINTERS, settings.max_waiting)
+        self.question_limit = Limiter("questions", settings.rate_limit)
+        self.wrong_key_limit = Limiter("wrong keys", WRONG_KEYS_A_MINUTE)
+        self.metrics = Metrics(lambda: self.workers.pending)
+        self._runner = Runner(self.jobs)
+
+    def start(self) -> None:
+        self.monitor.start()
+        self._runner.start()
+
+    def stop(self) -> None:
+        self.monitor.stop()
+        self._runner.stop()
+        self.workers.close()
+        self.painters.close()
+        self.demo.close()
+
+    async def until_started(self) -> None:
+        deadline = asyncio.get_running_loop().time() + START_WAIT_SECONDS
+        while not self.monitor.started.is_set():
+            if asyncio.get_running_loop().time() > deadline:
+                raise HttpError(503, "The models are still loading; try again shortly.", code="starting")
+            await asyncio.sleep(0.05)
+
+    def answering(self, request: Request) -> Work[State]:
+        return partial(self._answer, request)
+
+    async def ask(self, http: HttpRequest, request: Request) -> State:
+        return await self.workers.run(http, self.answering(request))
+
+    async def perform(self, http: HttpRequest, work: Callable[[], T]) -> T:
+        """Other work that needs the encoders. Once begun, it runs to its end."""
+        return await self.workers.run(http, lambda _: work())
+
+    def _answer(self, request: Request, cancelled: threading.Event) -> State:
+        state = self.asking.run(replace(request, cancelled=cancelled))
+        self.metrics.count_answer(state["answer"])
+        if state.get("is_provisional"):
+            self.monitor.doubt_models()
+        return state
+
+
+async def service_of(request: HttpRequest) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(service_of)]

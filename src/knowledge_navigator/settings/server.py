@@ -1,0 +1,80 @@
+"""The server, the answer cache and tracing."""
+
+import ipaddress
+from typing import Literal
+
+from pydantic import BaseModel, Field, SecretStr, field_validator
+
+from knowledge_navigator.settings.guards import CommaSeparated
+from knowledge_navigator.settings.llm import ServerAddress, also_read_from
+
+
+class ServerSettings(BaseModel):
+    api_key: SecretStr | None = Field(
+        None,
+        validation_alias=also_read_from("API_KEY"),
+        description="The key that callers of the server must send. Any address but loopback needs one.",
+    )
+    allowed_hosts: CommaSeparated = Field(
+        (),
+        description="The host names that the server answers to, besides loopback; separated by commas. "
+        "Empty allows any where a key is set, and no other where none is.",
+    )
+    cors_origins: CommaSeparated = Field(
+        (),
+        validation_alias=also_read_from("CORS_ORIGINS"),
+        description="Other sites whose pages may call the server, as in https://wiki.example.com.",
+    )
+    trusted_proxies: CommaSeparated = Field(
+        (), description="The addresses or networks of the proxies whose X-Forwarded headers are believed."
+    )
+    rate_limit: int = Field(30, ge=0, description="Questions a minute for each caller; 0 is no limit.")
+    workers: int | None = Field(
+        None,
+        ge=1,
+        le=256,
+        description="Questions that the server works on at once, if not one more than cores.",
+    )
+    max_waiting: int = Field(64, ge=0, description="Questions that may wait for a worker; more get a 503.")
+    debug: bool = Field(False, description="Serve /chat/debug, which shows the graph's raw state to admins.")
+    cache: bool = Field(True, description="Whether answers are kept and given again.")
+    cache_days: float = Field(7, gt=0, le=36_500, description="Days for which an answer is kept.")
+    cache_similarity: float = Field(
+        0.95, ge=0.5, le=1, description="The cosine from which another wording may share an answer."
+    )
+    cache_size: int = Field(10_000, ge=1, description="The most answers that are kept.")
+    tracing: Literal["off", "otlp", "langsmith"] = Field(
+        "off",
+        description="Where traces are sent: `otlp` sends timings to OTEL_EXPORTER_OTLP_ENDPOINT, and "
+        "`langsmith` sends each node's step and the answer.",
+    )
+    langsmith_api_key: SecretStr | None = Field(
+        None,
+        validation_alias=also_read_from("LANGSMITH_API_KEY"),
+        description="The key for LangSmith. By itself it sends nothing.",
+    )
+    langsmith_endpoint: ServerAddress = Field(
+        "https://api.smith.langchain.com",
+        validation_alias=also_read_from("LANGSMITH_ENDPOINT"),
+        description="Where LangSmith is.",
+    )
+    langchain_project: str = Field(
+        "knowledge-navigator",
+        validation_alias=also_read_from("LANGCHAIN_PROJECT"),
+        description="The LangSmith project that traces go to.",
+    )
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, proxies: tuple[str, ...]) -> tuple[str, ...]:
+        for proxy in proxies:
+            ipaddress.ip_network(proxy)
+        return proxies
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _origins(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        bare = tuple(origin.lower().rstrip("/") for origin in origins)
+        if any(each != "*" and (each.count("/") != 2 or "://" not in each) for each in bare):
+            raise ValueError("list origins, as in https://wiki.example.com,http://localhost:3000")
+        return bare
