@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from knowledge_navigator.answering.markdown import escape
 from knowledge_navigator.domain.answer import NearDocument
-from knowledge_navigator.evaluation.dataset import _as_csv as as_csv
+from knowledge_navigator.evaluation.dataset import as_csv
 from knowledge_navigator.storage.gaps import StoredMiss
 from knowledge_navigator.storage.misses import Diagnosis
 

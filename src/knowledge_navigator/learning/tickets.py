@@ -8,9 +8,13 @@ from pydantic import BaseModel, Field
 
 from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS
 from knowledge_navigator.errors import UsageError
-from knowledge_navigator.evaluation.dataset import MAX_DATASET_MB, MAX_QUESTIONS, WORKBOOKS
-from knowledge_navigator.evaluation.dataset import _csv_cells as csv_cells
-from knowledge_navigator.evaluation.dataset import _workbook_cells as workbook_cells
+from knowledge_navigator.evaluation.dataset import (
+    MAX_DATASET_MB,
+    MAX_QUESTIONS,
+    WORKBOOKS,
+    csv_cells,
+    workbook_cells,
+)
 from knowledge_navigator.learning.report import GapReport
 from knowledge_navigator.readers.decoding import decode
 

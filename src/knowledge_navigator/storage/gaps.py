@@ -97,7 +97,7 @@ def read_misses(
 def misses_of_gap(connection: Connection, principal: Principal, gap_id: int) -> list[StoredMiss]:
     """An id stays good when its gap has joined an older one."""
     joined = select(_GAP_ID).where(wordings.c.id == gap_id, wordings.c.tenant == principal.tenant)
-    return _read(connection, principal, (connection.scalar(joined) or gap_id) == _GAP_ID)
+    return _read(connection, principal, _GAP_ID.in_([connection.scalar(joined) or gap_id]))
 
 
 def misses_by_reference(

@@ -95,7 +95,7 @@ def approve(
         answer = navigator.ask(entry.resolved_question, record=False)
     out().print(f"> {plain(entry.resolved_question)}", style="bold cyan")
     print_answer(answer)
-    if entry.note not in (citation.source for citation in answer.citations):
+    if all(citation.source != entry.note for citation in answer.citations):
         advice = "The answer does not cite the note; approve it again with a whole sentence as --correction."
         err().print(advice, style="yellow")
 
