@@ -1,0 +1,116 @@
+// An answer or a refusal, with all that belongs to it.
+
+import { copy } from "../common/dialogs.js";
+import { h, icon } from "../common/dom.js";
+import { duration, joined, shortSource, words } from "../common/format.js";
+import { badge, button, callout, folded } from "../common/widgets.js";
+import { may } from "../shell/access.js";
+import { openDocument } from "../source/panel.js";
+import { cellsOf } from "../source/text.js";
+import { marker, sourceCards, withSources } from "./citations.js";
+import { conflicts } from "./conflicts.js";
+import { feedback } from "./feedback.js";
+import { renderMarkdown, unescaped } from "./markdown.js";
+import { workings } from "./workings.js";
+
+const CONFIDENCE = {
+  VERIFIED: ["good", "check", "very likely to be right"],
+  PROBABLE: ["good", "check", "likely to be right"],
+  UNCERTAIN: ["warn", "warning", "check the source"],
+  UNRELIABLE: ["bad", "warning", "do not rely on it unchecked"],
+};
+const REFUSALS = {
+  no_documents: "The library is empty",
+  insufficient_evidence: "Not found in the documents",
+  unverifiable: "No answer passed the check",
+  ambiguous: "Which do you mean?",
+  off_topic: "Outside the documents",
+  policy: "This question is not answered here",
+  prompt_injection: "This reads as an instruction, not a question",
+  timeout: "Out of time",
+};
+/** Where a search was made and found too little, so that a reader may know better. */
+const DISPUTABLE = ["insufficient_evidence", "unverifiable", "off_topic", "ambiguous"];
+
+function verdict(answer) {
+  const [tone, symbol, meaning] = CONFIDENCE[answer.confidence_label];
+  const chance = `The chance that it is right is about ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
+  const confidence = h("span.confidence", { class: tone, title: chance }, icon(symbol), h("strong", words(answer.confidence_label)), h("span.muted", meaning));
+  return h(
+    "div.verdict",
+    answer.abstained ? h("span.confidence.muted", icon("gaps"), h("strong", "No answer")) : confidence,
+    !answer.abstained && answer.corrections.length > 0 && badge("Repaired"),
+    answer.served_from_cache && badge("From the cache"),
+    answer.web_search_used && badge("From the web", "warn"),
+  );
+}
+
+function body(answer) {
+  const cited = (index) => answer.citations.find((citation) => citation.index === index);
+  function rowOf(text, index) {
+    const { columns = [], snippet = "" } = cited(index) ?? {};
+    const cells = cellsOf(snippet);
+    const asClaim = cells.map((cell, at) => cell && (columns[at] ? `${columns[at]}: ${cell}` : cell)).filter(Boolean).join("; ");
+    return columns.length > 0 && asClaim === text && { columns, cells };
+  }
+  const short = answer.short_answer;
+  // A decision such as "Yes." opens the text too, and need not be said twice.
+  const [, opening, rest] = answer.answer.match(/^(.*?)\.\s+(.*)$/s) ?? [];
+  const isRepeated = short && opening && !/^\d+$/.test(opening) && unescaped(opening).toLowerCase() === short.toLowerCase() && !/^\[\d/.test(rest);
+  return [
+    short && h("p.short-answer", { dir: "auto" }, isRepeated ? unescaped(opening) : short),
+    renderMarkdown(isRepeated ? rest : answer.answer, { cite: (index) => cited(index) && marker(cited(index)), rowOf }),
+  ];
+}
+
+function refusal(answer, ask) {
+  const code = answer.abstain_code;
+  const nearest = ({ document_id: id, title, source }) =>
+    h(
+      "li",
+      h(
+        "button.source-card",
+        { type: "button", onclick: (event) => openDocument(id, event.currentTarget, answer.retrieved.find((each) => each.document_id === id)?.page) },
+        icon("document"),
+        h("span.source-name", h("strong", title), h("small.muted", shortSource(source))),
+      ),
+    );
+  return h(
+    "div.refusal",
+    h("h3", REFUSALS[code]),
+    code === "no_documents" ? h("p", "There is nothing to search yet.") : renderMarkdown(answer.answer),
+    code === "no_documents" && may("edit") && h("div.row", h("a.button", { href: "#/library" }, "Add documents")),
+    code === "timeout" && h("div.row", button("", "Ask again", () => ask(answer.query))),
+    answer.readings.length > 0 && h("div.readings", answer.readings.map((reading) => button("", reading, () => ask(reading)))),
+    answer.nearest_documents.length > 0 && [h("h4.label", "Nearest documents"), h("ul.source-cards", answer.nearest_documents.map(nearest))],
+  );
+}
+
+/** `ask(question)` puts a further question in the same conversation. */
+export function renderAnswer(answer, ask) {
+  const link = new URL(`#/ask/answer/${encodeURIComponent(answer.trace_id)}`, location.href).href;
+  const rating = feedback(answer, DISPUTABLE.includes(answer.abstain_code));
+  const wasResolved = answer.resolved_query.trim() !== answer.query.trim();
+  return [
+    verdict(answer),
+    answer.abstained ? refusal(answer, ask) : body(answer),
+    answer.notices.map((notice) => callout("", h("p", notice))),
+    answer.conflicts.length > 0 && conflicts(answer),
+    answer.citations.length > 0 && sourceCards(answer.citations),
+    wasResolved && h("p.muted.small", `Searched as “${answer.resolved_query}”`),
+    h(
+      "div.actions",
+      rating.buttons,
+      !answer.abstained && button("quiet small", [icon("copy"), "Copy"], () => copy(withSources(answer), "Copied, with its sources.")),
+      button("quiet small", [icon("link"), "Share"], () => copy(link, "Link copied. It opens only for those who may read its sources.")),
+    ),
+    rating.panel,
+    folded("details.workings", joined("How it was answered", duration(answer.latency_ms)), () => workings(answer)),
+  ];
+}
+
+/** What a screen reader hears when the answer arrives. */
+export function spoken(answer) {
+  if (answer.abstained) return `No answer. ${answer.abstain_reason}`;
+  return `${words(answer.confidence_label)} answer. ${answer.claims.map((claim) => claim.text).join(" ")}`;
+}

@@ -1,0 +1,51 @@
+// The controls that open a citation's source.
+
+import { h, icon } from "../common/dom.js";
+import { joined, lastHeading, place, shortSource } from "../common/format.js";
+import { openCitation } from "../source/panel.js";
+
+export const describe = (citation) => joined(citation.title, place(citation), lastHeading(citation));
+
+export function marker(citation) {
+  const label = `Source ${citation.index}: ${describe(citation)}`;
+  const onclick = (event) => openCitation(citation, event.currentTarget);
+  return h("button.marker", { type: "button", "aria-label": label, title: describe(citation), onclick }, citation.index);
+}
+
+function numbers(citations) {
+  const [first, last] = [citations[0].index, citations.at(-1).index];
+  const isRun = citations.length > 2 && last - first === citations.length - 1;
+  return isRun ? `${first}–${last}` : citations.map((each) => each.index).join(", ");
+}
+
+/** One card for each page that is cited. It opens the page with all of its citations marked. */
+export function sourceCards(citations) {
+  const pages = Map.groupBy(citations, (each) => `${each.source} ${each.page_index}`);
+  const card = (group) => {
+    const [first] = group;
+    const where = joined(group.every((each) => each.row === first.row) ? place(first) : place({ ...first, row: null }), lastHeading(first));
+    return h(
+      "li",
+      h(
+        "button.source-card",
+        { type: "button", title: first.source, onclick: (event) => openCitation(first, event.currentTarget, group) },
+        icon(first.document_id === null ? "globe" : "document"),
+        h("span.source-name", h("strong", first.title), h("small.muted", where || shortSource(first.source))),
+        h("small.muted", numbers(group)),
+      ),
+    );
+  };
+  return h("ul.source-cards", { "aria-label": "Sources" }, [...pages.values()].map(card));
+}
+
+export function withSources(answer) {
+  const line = (citation, label) => `${label} ${describe(citation)} (${citation.url ?? shortSource(citation.source)})`;
+  const parts = [
+    answer.query,
+    answer.answer,
+    answer.notices.map((notice) => `Note: ${notice}`).join("\n"),
+    answer.citations.map((citation) => line(citation, `[${citation.index}]`)).join("\n"),
+    answer.conflicts.map(({ says, citation }) => line(citation, `Another source says “${says}”:`)).join("\n"),
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,117 @@
+// Where a question is typed: its scope, its profile, and the route that it would take.
+
+import { post } from "../common/api.js";
+import { constants, debounced, fill, h, icon } from "../common/dom.js";
+import { number, words } from "../common/format.js";
+import { pick } from "../common/picker.js";
+import { badge, button, iconButton, select } from "../common/widgets.js";
+import { status } from "../shell/status.js";
+
+const PROFILES = [
+  ["low_latency", "Fast"],
+  ["balanced", "Balanced"],
+  ["high_quality", "Thorough"],
+];
+const ROUTES = { bm25: "By keyword", tfidf: "By keyword", vector: "By meaning", hybrid: "By keyword and meaning" };
+const PLAN_DELAY_MS = 250;
+
+export function composer({ onAsk, onStop }) {
+  let scope = null;
+  let isBusy = false;
+  let planning = new AbortController();
+  const chips = h("div.chips");
+  const scopeControl = h("span.scope");
+  const profile = select(PROFILES, { "aria-label": "Profile" }, status.health?.profile ?? "balanced");
+  const send = h("button.button.primary.square.send");
+  const input = h("textarea", { rows: 1, dir: "auto", "aria-label": "Question", enterkeyhint: "send", oninput: changed, onkeydown });
+
+  const request = (query) => ({ query, profile: profile.value, sources: scope ? [scope.source] : undefined });
+  const excess = () => [...input.value.trim()].length - constants.maxQuestion;
+
+  const showPlan = debounced(async () => {
+    const query = input.value.trim();
+    if (!query || excess() > 0) return;
+    const { signal } = planning;
+    // The chips are a preview. If the server cannot give one, asking will say why.
+    const plan = await post("api/plan", request(query), signal).catch(() => null);
+    if (signal.aborted) return;
+    const searches = plan?.sub_queries.length;
+    fill(chips, plan && [badge(words(plan.query_type)), badge(ROUTES[plan.route]), searches > 1 && badge(`${searches} searches`)]);
+  }, PLAN_DELAY_MS);
+
+  function fit() {
+    input.style.height = "auto";
+    if (input.value && input.scrollHeight) input.style.height = `${input.scrollHeight}px`;
+  }
+
+  function changed() {
+    sessionStorage.setItem("draft", input.value);
+    planning.abort();
+    planning = new AbortController();
+    fit();
+    if (excess() > 0) fill(chips, h("span.badge.bad", { role: "alert" }, `${number(excess())} over the limit of ${number(constants.maxQuestion)} characters`));
+    else if (!input.value.trim()) fill(chips);
+    showPlan();
+  }
+
+  function onkeydown(event) {
+    if (event.key === "Escape" && isBusy) onStop();
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    if (!isBusy) element.requestSubmit();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const query = input.value.trim();
+    if (isBusy) onStop();
+    else if (query && excess() <= 0) {
+      write("");
+      onAsk(query);
+    }
+  }
+
+  function write(text) {
+    input.value = text;
+    changed();
+  }
+
+  function limitTo(chosen) {
+    scope = chosen;
+    const choose = async () => limitTo((await pick("Search only in", { withFolders: true })) ?? scope);
+    const name = scope?.title ?? "All documents";
+    fill(
+      scopeControl,
+      button("quiet small", [icon(scope?.id ? "document" : "folder"), h("span", name)], choose, { "aria-label": `Scope: ${name}`, title: scope?.source }),
+      scope && iconButton("close", "Search all documents", () => limitTo(null)),
+    );
+    scopeControl.classList.toggle("narrowed", Boolean(scope));
+    input.focus();
+  }
+
+  function setBusy(value) {
+    isBusy = value;
+    send.ariaLabel = send.title = isBusy ? "Stop" : "Ask";
+    fill(send, icon(isBusy ? "stop" : "send"));
+  }
+
+  const element = h("form.composer", { onsubmit }, input, h("div.composer-tools", scopeControl, profile, chips, send));
+  input.value = sessionStorage.getItem("draft") ?? "";
+  limitTo(null);
+  setBusy(false);
+  return {
+    element,
+    request,
+    limitTo,
+    setBusy,
+    /** Puts back a question that got no answer, unless another is being typed. */
+    restore: (query) => input.value.trim() || write(query),
+    withdraw: (query) => input.value.trim() === query && write(""),
+    invite(placeholder) {
+      input.placeholder = placeholder;
+      fit();
+      // On a touch screen the focus would raise the keyboard over the answers.
+      if (matchMedia("(pointer: fine)").matches) input.focus();
+    },
+  };
+}

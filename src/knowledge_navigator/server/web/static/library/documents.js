@@ -1,0 +1,110 @@
+// The list of documents, a page at a time, and what can be done to each.
+
+import { get, post, put, remove } from "../common/api.js";
+import { confirm } from "../common/dialogs.js";
+import { debounced, fill, h, icon, tell } from "../common/dom.js";
+import { ago, count, joined, number, shortSource } from "../common/format.js";
+import { pick } from "../common/picker.js";
+import { badge, button, empty, iconButton, paged, select, toast } from "../common/widgets.js";
+import { may } from "../shell/access.js";
+import { closeSource, openDocument } from "../source/panel.js";
+import { chooseFiles } from "./files.js";
+
+const PAGE = 50;
+const UPLOADS = "uploads/";
+const extensionOf = (name) => name.split(".").at(-1).toLowerCase();
+
+async function supersede(document) {
+  const isUndone = Boolean(document.superseded_by);
+  const successor = isUndone ? null : await pick(`Which document replaces “${document.title}”?`, { except: document.id });
+  if (successor === undefined) return;
+  await put(`api/documents/${document.id}/successor`, { document_id: successor?.id ?? null });
+  toast(isUndone ? `“${document.title}” is current again.` : `Answers now prefer “${successor.title}”.`);
+  tell("library");
+}
+
+async function erase({ id, title, url }) {
+  const content = [
+    h("p", `“${title}” will no longer answer, and earlier answers that quote it are erased.`),
+    url && h("p.muted", "Its original stays where it is, and comes back the next time that place is read."),
+  ];
+  if (!(await confirm({ title: "Delete this document?", content, verb: "Delete", look: "danger", action: () => remove(`api/documents/${id}`) }))) return;
+  closeSource();
+  toast(`Deleted “${title}”.`);
+  tell("library");
+}
+
+/** An upload is overwritten by a file of its format. Anything else cannot be, and is superseded by the new file. */
+async function replace({ id, source }, imports) {
+  const [chosen] = await chooseFiles();
+  if (!chosen) return;
+  const isOverwritten = source.startsWith(UPLOADS) && extensionOf(source) === extensionOf(chosen.path);
+  imports.add([isOverwritten ? { ...chosen, path: source.slice(UPLOADS.length) } : { ...chosen, supersedes: id }]);
+  imports.element.scrollIntoView({ block: "nearest" });
+}
+
+function entry(document, imports) {
+  const { id, title, source, source_type: type, page_count: pages, superseded_by: successor } = document;
+  const action = (name, label, run) => iconButton(name, `${label}: ${title}`, run, { title: label });
+  return h(
+    "li.document",
+    h("span.kind", { "aria-hidden": "true" }, source.match(/\.(\w{2,4})$/)?.[1] ?? icon("globe")),
+    h(
+      "div",
+      h("button.link.name", { type: "button", dir: "auto", onclick: (event) => openDocument(id, event.currentTarget) }, title),
+      successor ? badge("Superseded", "warn") : document.status && document.status !== "current" && badge(document.status),
+      (document.warnings.length > 0 || document.unread.length > 0) && h("a.badge.warn", { href: "#/library/problems" }, "See problems"),
+      h("p.muted.small", { title: source }, joined(shortSource(source), pages > 1 && count(pages, type === "pptx" ? "slide" : "page"), `added ${ago(document.ingested_at)}`)),
+    ),
+    h(
+      "div.document-actions",
+      h("a.button.quiet.square.small", { href: `#/ask/document/${id}`, "aria-label": `Ask this document: ${title}`, title: "Ask this document" }, icon("ask")),
+      may("edit") && [
+        action("upload", "Replace", () => replace(document, imports)),
+        action("history", successor ? "Mark as current" : "Mark as superseded", () => supersede(document)),
+        action("trash", "Delete", () => erase(document)),
+      ],
+    ),
+  );
+}
+
+function invitation(imports) {
+  if (!may("edit")) return empty("library", "No documents yet", "The library's editors have not added any that you may read.");
+  const element = empty(
+    "upload",
+    "Drop your first documents here",
+    "PDFs, Word files, slides, spreadsheets, web pages and notes, one by one or a whole folder. Each can be asked about as soon as it is read.",
+    button("primary", "Choose files", async () => imports.add(await chooseFiles("multiple"))),
+    button("", "Try the demo documents", async () => imports.follow(await post("api/demo"))),
+  );
+  element.classList.add("dropzone");
+  return element;
+}
+
+export function documents(imports) {
+  const list = paged(PAGE, async (page) => {
+    const filters = { search: search.value.trim(), source_type: type.value };
+    const { total, documents: found } = await get("api/documents", { ...filters, ...page });
+    const isEmpty = !total && !filters.search && !filters.source_type;
+    tools.hidden = isEmpty;
+    matches.textContent = count(total, "document");
+    if (isEmpty) return { total, content: invitation(imports) };
+    if (!total) return { total, content: empty("zoom", "Nothing matches", "This filter looks at titles and paths. To search inside the documents, ask.") };
+    return { total, content: h("ul.lines", found.map((document) => entry(document, imports))) };
+  });
+  const search = h("input", { type: "search", placeholder: "Filter by title or path", "aria-label": "Filter by title or path", oninput: debounced(list.restart) });
+  const type = select([["", "All types"]], { "aria-label": "Type", onchange: list.restart });
+  const matches = h("span.muted.small.spacer", { role: "status" });
+  const tools = h("div.row.filters", { hidden: true }, search, type, matches);
+
+  async function refreshTypes() {
+    // The list beside it says why, if the server does not answer.
+    const library = await get("api/library").catch(() => null);
+    if (!library) return;
+    const counts = { ...(type.value && { [type.value]: 0 }), ...library.documents_by_type };
+    const options = Object.entries(counts).map(([name, total]) => [name, `${name} (${number(total)})`]);
+    fill(type, [...select([["", "All types"], ...options], {}, type.value).options]);
+  }
+
+  return { title: "Documents", element: h("div", tools, list.element), refresh: () => Promise.all([list.refresh(), refreshTypes()]) };
+}

@@ -1,0 +1,46 @@
+// Library: what the answers come from.
+
+import { h, icon, listen } from "../common/dom.js";
+import { button, heading, tabs, toast } from "../common/widgets.js";
+import { may } from "../shell/access.js";
+import { documents } from "./documents.js";
+import { chooseFiles, droppedFiles } from "./files.js";
+import { imports as makeImports } from "./imports.js";
+import { problems } from "./problems.js";
+import { addSite, sources } from "./sources.js";
+
+function acceptDrops(element, add) {
+  element.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    element.classList.add("dropping");
+  });
+  element.addEventListener("dragleave", (event) => element.contains(event.relatedTarget) || element.classList.remove("dropping"));
+  element.addEventListener("drop", async (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    element.classList.remove("dropping");
+    const files = await droppedFiles(event.dataTransfer);
+    if (files.length) add(files);
+    else toast("There are no files in that folder.");
+  });
+}
+
+export function libraryView() {
+  const isEditor = may("edit");
+  const imports = makeImports();
+  const parts = tabs("library", { documents: documents(imports), ...(isEditor && { sources: sources(imports), problems: problems() }) });
+  const adder = (kind) => async () => imports.add(await chooseFiles(kind));
+  const actions = isEditor && [button("", [icon("globe"), "Add a site"], () => addSite(imports)), button("", [icon("folder"), "Add a folder"], adder("webkitdirectory")), button("primary", [icon("upload"), "Add files"], adder("multiple"))];
+  const lead = isEditor ? "What the answers come from. Drop files or a folder anywhere here." : "What the answers come from.";
+  const element = h("section.view", h("div.page", heading("Library", lead, actions), imports.element, parts.element));
+  if (isEditor) acceptDrops(element, imports.add);
+  listen("library", () => element.hidden || parts.refresh());
+  return {
+    element,
+    show(part) {
+      parts.show(part);
+      if (isEditor) imports.resume();
+    },
+  };
+}

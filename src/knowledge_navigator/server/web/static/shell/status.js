@@ -1,0 +1,82 @@
+// The status bar, and the banner for a server that cannot be reached.
+
+import { get } from "../common/api.js";
+import { modal } from "../common/dialogs.js";
+import { fill, h, icon, listen, outsideLink, tell } from "../common/dom.js";
+import { count, words } from "../common/format.js";
+import { badge, button, table, toast } from "../common/widgets.js";
+
+const CALM_MS = 30_000;
+const ALERT_MS = 3000;
+const TONES = { ok: "good", degraded: "warn", starting: "warn", down: "bad", unchecked: "" };
+const SUMMARIES = { ok: "All well", degraded: "Degraded", starting: "Starting", down: "Down" };
+
+/** The last replies of /api/health and /api/stats. */
+export const status = { health: null, stats: null };
+const offline = document.getElementById("offline");
+let lastTrace = null;
+let timer;
+let isReading = false;
+
+function details() {
+  const { health, stats } = status;
+  const leaving = health.leaves_machine.map(({ what, to }) => [what, to]);
+  return h(
+    "div.stack",
+    h("p.muted", `Version ${health.version}. ${count(stats.documents, "document")}, ${count(stats.chunks, "chunk")}, ${count(stats.cached_answers, "cached answer")}. ${writer()}.`),
+    table(["Service", "State", "Detail"], health.services.map((each) => [words(each.name), badge(words(each.status), TONES[each.status]), each.detail])),
+    h("h3", "What leaves this machine"),
+    leaving.length ? table(["What", "To"], leaving) : h("p", "Nothing. Questions and documents stay where the server runs."),
+    traces(),
+  );
+}
+
+const writer = () => `Writer: ${status.health.writer ?? "quotes the documents"}`;
+
+const traces = () => lastTrace && outsideLink("a", lastTrace, "Last trace in LangSmith");
+
+function render() {
+  const { health, stats } = status;
+  const open = () => modal("Status", details);
+  const state = offline.hidden ? health.status : "down";
+  const ailing = health.services.filter((each) => !["ok", "unchecked"].includes(each.status)).map((each) => each.name);
+  const summary = SUMMARIES[state] + (ailing.length && state === "degraded" ? `: ${ailing.join(", ")}` : "");
+  const destinations = [...new Set(health.leaves_machine.map(({ to }) => to))].join(", ");
+  document.getElementById("public-only").hidden = !health.public_sources_only;
+  fill(
+    document.getElementById("status"),
+    button("quiet", [h("span.dot", { class: TONES[state] }), summary], open, { title: "Each service's health" }),
+    h("span", count(stats.documents, "document")),
+    h("span.wide-only", count(stats.chunks, "chunk")),
+    h("span.wide-only", count(stats.cached_answers, "cached answer")),
+    h("span.wide-only", writer()),
+    h("span.wide-only.spacer", traces()),
+    button("quiet privacy", destinations ? [icon("globe"), h("span", `Sends text to ${destinations}`)] : [icon("lock"), h("span", "Nothing leaves this machine")], open),
+  );
+}
+
+async function refresh() {
+  if (isReading) return;
+  isReading = true;
+  clearTimeout(timer);
+  const wasOffline = !offline.hidden;
+  try {
+    [status.health, status.stats] = await Promise.all([get("api/health"), get("api/stats")]);
+    const isTraced = status.health.langsmith.enabled && status.stats.traces > 0;
+    lastTrace = isTraced && (await get("api/trace/last/link").catch(() => null))?.url;
+    offline.hidden = true;
+    if (wasOffline) toast("The server is back.");
+  } catch (error) {
+    offline.hidden = false;
+    if (!wasOffline) offline.textContent = `${error.message} What you typed is kept, and the page keeps trying.`;
+  }
+  isReading = false;
+  if (status.health) render();
+  tell("status");
+  timer = setTimeout(refresh, offline.hidden && status.health.status !== "starting" ? CALM_MS : ALERT_MS);
+}
+
+export function startStatusBar() {
+  for (const topic of ["library", "conversations", "unreachable"]) listen(topic, refresh);
+  return refresh();
+}
