@@ -83,6 +83,13 @@ def test_a_figure_that_happens_to_be_a_sum_is_not_taken_for_one(entailment):
     assert not check_claim("The flight and the train cost $255.", POLICY, entailment).supported
 
 
+def test_a_cell_is_read_with_its_column_and_the_tables_scale(entailment):
+    row = "Item ($ millions): Revenue; 2018: 1,577; 2017: 1,373"
+    assert check_claim("Revenue was $1,577 million in 2018.", row, entailment).supported
+    assert "1,577" in check_claim("Revenue was $1,373 million in 2018.", row, entailment).reason
+    assert not check_claim("Revenue was $1,577 billion in 2018.", row, entailment).supported
+
+
 def test_the_ranges_are_the_supporting_sentences(entailment):
     check = check_claim("The train costs 45 dollars.", POLICY, entailment)
     assert [POLICY[start:end] for start, end in check.ranges] == ["The train costs $45."]

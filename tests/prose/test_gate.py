@@ -211,4 +211,4 @@ def test_whatever_a_real_model_writes_only_what_the_documents_say_is_shown(confi
     assert "180" in answer.answer
     assert "unlimited" not in answer.answer
     detail = steps(answer, "compose")[0].detail
-    assert detail.get("output_tokens") or "reply" in detail["reason"]
+    assert detail.get("output_tokens") or detail["reason"].startswith("The reply of")

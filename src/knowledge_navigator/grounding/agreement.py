@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
+from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.grounding.figures import Figure, figures_in, same_amount
 from knowledge_navigator.grounding.names import name_faults
 from knowledge_navigator.grounding.negations import negation_faults
@@ -17,11 +20,14 @@ from knowledge_navigator.grounding.places import (
 )
 from knowledge_navigator.grounding.premises import Sentence
 from knowledge_navigator.grounding.sums import Sum, redo
-from knowledge_navigator.grounding.units import UNITS
+from knowledge_navigator.grounding.units import SCALES, UNITS
 from knowledge_navigator.grounding.vocabulary import Vocabulary
 
 # Addresses, flags and identifiers, which a reader would copy as they stand.
 _LITERAL = re.compile(r"(?:\bhttps?://|\bwww\.|(?<![\w-])--(?=[a-z])|\b[\w.]{1,64}[@_](?=\w))[^\s()<>\"']*\w")
+_TABLE_SCALE = re.compile(r"(?:\bin |[$€£(] ?)(thousand|million|billion)s\b")
+_COLUMN = re.compile(r"; ([^;:\n]+): $")
+_COLUMN_WORTH = 1.5
 _AGE = re.compile(r"\bage[ds]?\b|\b[Aa]t \d\d?,")
 _YEARS = frozenset(range(1500, 2100))
 
@@ -33,7 +39,7 @@ class Agreement(NamedTuple):
 
 def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: Vocabulary) -> Agreement:
     ours, theirs = Words(claim), Words(evidence)
-    stated = figures_in(evidence)
+    stated = _with_table_scale(figures_in(evidence), evidence)
     near = [figure for figure in stated if lies_in(figure.start, chosen)]
     faults, sums = [], []
     # A wrong month makes its day wrong too, and is the fault to name.
@@ -55,8 +61,11 @@ def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: V
 def _figure_fault(
     figure: Figure, claim: Words, stated: Sequence[Figure], near: Sequence[Figure], evidence: Words
 ) -> Fault | None:
+    rest = claim.replaced(figure.start, figure.end, "")
+
     def fit(other: Figure) -> float:
-        return likeness(claim, (figure.start, figure.end), evidence, (other.start, other.end))
+        named = _COLUMN_WORTH * _is_column_named(other, evidence.text, rest)
+        return named + likeness(claim, (figure.start, figure.end), evidence, (other.start, other.end))
 
     written = claim.text[figure.start : figure.end]
     equal = [other for other in stated if same_amount(figure, other)]
@@ -80,9 +89,28 @@ def _figure_fault(
     return None
 
 
+def _with_table_scale(figures: list[Figure], evidence: str) -> list[Figure]:
+    """Under a heading such as "in millions", 1,577 also stands for 1,577 million."""
+    heading = _TABLE_SCALE.search(evidence.lower())
+    factor = SCALES[heading[1]] if heading else 1
+    return figures + [
+        replace(figure, value=figure.value * factor)
+        for figure in figures
+        if heading and isinstance(figure.value, Fraction) and figure.step <= 1 and figure.unit != "percent"
+    ]
+
+
+def _is_column_named(figure: Figure, evidence: str, claim: str) -> bool:
+    """A table's row reads "Item: Revenue; 2018: 1,577; 2017: 1,373"."""
+    column = _COLUMN.search(evidence, max(0, figure.start - 60), figure.start)
+    return column is not None and set() < set(terms_of(column[1])) <= set(terms_of(claim))
+
+
 def _same_sort(figure: Figure, other: Figure) -> bool:
     """Whether one could be mistaken for the other, as a year and a time of day could not."""
     both_years = figure.value in _YEARS and other.value in _YEARS
+    if figure.unit and (other.unit or other.value in _YEARS):
+        return other.unit == figure.unit or other.value == figure.value
     return type(figure.value) is type(other.value) and (both_years or figure.value not in _YEARS)
 
 
