@@ -36,7 +36,7 @@ def main() -> None:
             navigator.ingest(corpus)
         found = sample(navigator.settings, questions)
         by_set[name] = [each._replace(weight=min(2.0, max(1.0, SMALL_SET / len(found)))) for each in found]
-    samples, blank = [each for found in by_set.values() for each in found], ConfidenceModel(weights={})
+    samples, blank = [each for found in by_set.values() for each in found], ConfidenceModel()
     held_out = iter(cross_validated(samples, blank))
     for name, found in by_set.items():
         print(

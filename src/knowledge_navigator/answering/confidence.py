@@ -1,8 +1,9 @@
-"""The chance that a draft is right: a logistic model over its signals. docs/answering.md has the method."""
+"""The chance that a draft is right: a small model over its signals. docs/answering.md has the method."""
 
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,8 +15,18 @@ UNFITTED_CEILING = 0.8
 """No labelled set has summaries, lists or other languages, so those answers are never called verified."""
 
 
+class Estimate(NamedTuple):
+    answerable: float
+    confidence: float
+
+
 class ConfidenceModel(BaseModel):
-    weights: dict[str, float]
+    """Two logistic regressions, whose product is the confidence."""
+
+    answerable: dict[str, float] = {}
+    """That the documents answer the question."""
+    right: dict[str, float] = {}
+    """That the draft is right, given that they do."""
 
     @classmethod
     def load(cls, library_folder: Path | None) -> "ConfidenceModel":
@@ -28,13 +39,18 @@ class ConfidenceModel(BaseModel):
                 f"{own} is damaged; delete it, or run `navigator eval calibrate` again."
             ) from None
 
-    def confidence(self, signals: Mapping[str, float]) -> float:
+    def estimate(self, signals: Mapping[str, float]) -> Estimate:
         if not is_fitted(signals):
-            return UNFITTED_CEILING * (
-                1.0 if "summary" in signals else min(1.0, 1.2 * signals["answer_coverage"]) ** 1.5
-            )
-        logit = sum(self.weights.get(name, 0.0) * value for name, value in features(signals).items())
-        return 1 / (1 + math.exp(-max(-30.0, logit)))
+            covered = 1.0 if "summary" in signals else min(1.0, 1.2 * signals["answer_coverage"]) ** 1.5
+            return Estimate(covered, UNFITTED_CEILING * covered)
+        values = features(signals)
+        answerable, right = (_chance(weights, values) for weights in (self.answerable, self.right))
+        return Estimate(answerable, answerable * right)
+
+
+def _chance(weights: Mapping[str, float], values: Mapping[str, float]) -> float:
+    logit = sum(weights.get(name, 0.0) * value for name, value in values.items())
+    return 1 / (1 + math.exp(-max(-30.0, logit)))
 
 
 def is_fitted(signals: Mapping[str, float]) -> bool:
@@ -42,4 +58,16 @@ def is_fitted(signals: Mapping[str, float]) -> bool:
 
 
 def features(signals: Mapping[str, float]) -> dict[str, float]:
-    return {"bias": 1.0, **signals}
+    """The reader was trained on short facts in one passage, so its margin has a weight of its own there."""
+    values = {"bias": 1.0, **signals, "high_relevance": max(0.0, signals.get("relevance", 0.0) - 4)}
+    if "margin" in signals:
+        margin, first = (min(16.0, max(-12.0, signals[name])) for name in ("margin", "first_margin"))
+        is_plain = signals["is_fact"] * signals["is_question"] * ("chain" not in signals)
+        values |= {
+            "margin": margin,
+            "first_margin": first,
+            "positive_margin": max(0.0, margin),
+            "plain_fact": is_plain,
+            "plain_fact_margin": is_plain * margin,
+        }
+    return values

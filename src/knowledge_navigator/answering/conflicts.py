@@ -89,6 +89,8 @@ def _is_figure(term: str) -> bool:
 def _disagree(first: Extract, second: Extract) -> bool:
     """Each gives a value that the other's sentence lacks."""
     values = [set(terms_of(each.answer.snippet)) for each in (first, second)]
+    if min(first.margin, second.margin) < 0 and not first.cell_fit:  # the reader is unsure which words answer
+        values = [set(filter(_is_figure, each.quote.terms)) for each in (first, second)]
     if any(map(_is_figure, values[0])) and any(map(_is_figure, values[1])):
         values = [set(filter(_is_figure, value)) for value in values]
         return values[0] != values[1] and not (

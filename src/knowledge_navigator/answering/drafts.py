@@ -7,6 +7,9 @@ from knowledge_navigator.domain.answer import Scores, Verdict
 from knowledge_navigator.domain.documents import Document
 from knowledge_navigator.domain.quotes import Quote
 
+_ANSWERABLE_BAR = 0.43
+"""As a power, so that both bars run from 0 to 1 together: a confidence of 0.25 goes with 0.55."""
+
 
 @dataclass(frozen=True)
 class DraftClaim:
@@ -40,11 +43,17 @@ class Draft:
     signals: dict[str, float] = field(default_factory=dict)
     """What the confidence is computed from."""
     confidence: float = 0.0
+    answerable: float = 1.0
+    """The chance that the documents answer the question at all."""
     scores: Scores | None = None
     disagreements: list[Disagreement] = field(default_factory=list)
     readings: list[str] = field(default_factory=list)
     """The questions that an ambiguous one may mean. A draft that has them is not shown."""
     notices: list[str] = field(default_factory=list)
+
+    def clears(self, min_confidence: float) -> bool:
+        """Answering what no document says is the worst mistake, so that chance has the higher bar."""
+        return self.confidence >= min_confidence and self.answerable >= min_confidence**_ANSWERABLE_BAR
 
     @property
     def quotes(self) -> list[Quote]:

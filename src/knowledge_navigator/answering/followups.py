@@ -16,6 +16,7 @@ MAX_QUESTIONS = 4
 SAME_TOPIC = 0.25
 """The cosine from which a question continues the conversation."""
 _SHORT_TERMS = 2
+_REPLY_CHARACTERS = 400
 _ELLIPSIS = re.compile(
     r"(?i)^\W*(?:(?:(?:and|but|ok|so),?\s+)?(?:what|how)\s+about|and|same\s+for)\s+(?:(?:for|in|on|at|with)\s+)?(?:the\s+)?([^?]{1,60})\??$"
 )
@@ -53,16 +54,23 @@ def resolve(question: str, history: Sequence[Turn], embed: Embed) -> Resolved:
     previous = earlier[0]
     for later in earlier[1:]:  # an earlier follow-up must stand alone too, before it can be built on
         previous = rewrite(later, previous, embed)
-    reply = next((turn.content[:300] for turn in history[-1:] if turn.role == "assistant"), "")
+    reply = next(
+        (
+            re.sub(r"\[\d+\]", "", turn.content[:_REPLY_CHARACTERS])
+            for turn in history[-1:]
+            if turn.role == "assistant"
+        ),
+        "",
+    )
     rewritten = rewrite(question, previous, embed)
     if rewritten != question and _ELLIPSIS.match(question):
         return Resolved(rewritten)
-    context = " ".join([previous, *names_in(reply)[:3]])
+    context = f"{previous} {reply}".strip()
     leans = (
         rewritten != question or len(terms_of(question)) <= _SHORT_TERMS or bool(_POINTER.search(question))
     )
     if not leans:
-        own, exchange = embed([question, f"{previous} {reply}"])
+        own, exchange = embed([question, context])
         leans = float(own @ exchange) >= SAME_TOPIC
     return Resolved(rewritten, context if leans else "")
 

@@ -115,9 +115,9 @@ def _add(graph: StateGraph[State, Run, State, State], name: str, node: Node, edg
     graph.add_conditional_edges(name, following)
 
 
-def run_graph(run: Run, *, traced: bool = False) -> State:
-    """The final state. Only `traced` lets LangSmith see it, whatever variables the process has inherited."""
+def run_graph(run: Run) -> State:
+    """The final state. LangSmith never sees it, whatever variables the process has inherited."""
     limit = _STEPS_AN_ATTEMPT * (run.settings.max_repairs + 2)
-    with langsmith.tracing_context(enabled=traced):
+    with langsmith.tracing_context(enabled=False):
         state: Any = question_graph().invoke({}, {"recursion_limit": limit}, context=run)
     return cast(State, state)

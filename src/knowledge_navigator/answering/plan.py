@@ -43,7 +43,8 @@ _POLAR = _pattern(
 )
 _EXPLANATION = _pattern(
     rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+happen
-    | \b(?:meaning|purpose|role|significance|benefits?|advantages?|importance)\s+of\b | \bdifference\b"""
+    | \b(?:meaning|purpose|function|role|cause|origin|history|significance|benefits?|advantages?|importance)\s+of\b | \bdifference\b
+    | ^what\s+{AUXILIARY}\s.*\bdo\b | \bcomes?\s+from\b | \band\s+(?:why|how)\W*$"""
 )
 _CHAIN = _pattern(
     r"""\w\s+(?:that|which|who|whom|whose|where)\s+\w | ,\s+(?:which|who|whose|where)\b

@@ -1,20 +1,29 @@
 """The measurements from which an answer's confidence is computed."""
 
+import re
 from collections.abc import Sequence
 
 from knowledge_navigator.answering.drafts import Draft
+from knowledge_navigator.answering.plan import AUXILIARY, Shape, shape_of
 from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.terms import index_terms, terms_of
+from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
+
+_ASKS = re.compile(rf"(?i)\b(?:what|which|who|whom|whose|when|where|why|how)\b|^{AUXILIARY}\b")
+_WANTS_FIGURE = re.compile(
+    r"(?i)\bhow\s+(?:many|much|long|old|far|big|tall)\b|^when\b|\b(?:what|which)\s+(?:year|date|time|percent)"
+)
 
 
 def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> dict[str, float]:
     rivals = [extract.logit for extract in ranked if extract.quote.position != best.quote.position]
     answer = set(terms_of(best.answer.snippet))
+    top_score = max(each.candidate.score for each in ranked)
     if best.cell_fit:
         unmatched = query.weights.keys() - query.matched(best.quote.terms | best.candidate.context_terms)
         # A column that was matched by meaning accounts for one of the question's words.
@@ -31,6 +40,8 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
         "span_lead": min(10.0, best.logit - max(rivals, default=best.logit - 10)),
         "span_words": min(best.answer.words, 20),
         "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
+        "first_margin": max(each.margin for each in ranked if each.candidate.score == top_score),
+        "span_lacks_figure": float(_wants_figure(query) and not figures_in(best.answer.snippet)),
         "row": float(best.quote.kind is BlockKind.TABLE_ROW),
         "sentence_coverage": best.coverage(query),
         "negation_missing": float(is_negative(query.text) and not is_negative(best.quote.text)),
@@ -60,6 +71,18 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         "unknown_share": query.coverage(query.unknown - query.synonyms.keys()),
         "name_missing": float(bool(lacking & query.names)),
         "number_missing": float(any(term[0].isdigit() for term in lacking)),
+        "rarest_missing": max((query.weights[t] for t in lacking), default=0.0)
+        / max(query.weights.values(), default=1.0),
+        "terms_missing": min(len(lacking), 4),
+        "lacks_figure": float(_wants_figure(query) and not any(figures_in(q.text) for q in draft.quotes)),
+        "heading_coverage": query.coverage(context),
+        "heading_asked": len(query.matched(context)) / max(1, len(context)),
+        "is_fact": float(shape_of(query.text) is Shape.FACT),
+        "is_question": float(bool(_ASKS.search(query.text))),
         "terms": min(len(query.weights), 15),
         "words": min(sum(quote.words for quote in draft.quotes), 120),
     }
+
+
+def _wants_figure(query: Query) -> bool:
+    return _WANTS_FIGURE.search(query.text) is not None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from knowledge_navigator.answering.confidence import ConfidenceModel, features, is_fitted
+from knowledge_navigator.answering.confidence import ConfidenceModel, Estimate, features, is_fitted
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.evaluation.judging import is_right
@@ -24,6 +24,7 @@ Floats = NDArray[np.float64]
 
 class Sample(NamedTuple):
     signals: dict[str, float]
+    is_answerable: bool
     is_right: bool
     weight: float = 1.0
 
@@ -49,7 +50,7 @@ def collect(
             question.query, history=question.history, sources=question.sources, record=False, cache=False
         )
         if question.is_judged and not answer.abstained and is_fitted(signals := signals_of(answer)):
-            samples.append(Sample(signals, bool(is_right(question, answer))))
+            samples.append(Sample(signals, not question.should_abstain, bool(is_right(question, answer))))
         on_progress()
     return samples
 
@@ -60,12 +61,28 @@ def signals_of(answer: Answer) -> dict[str, float]:
 
 
 def fit(samples: Sequence[Sample], start: ConfidenceModel) -> ConfidenceModel:
+    """Where the samples are all answerable, or none is, they cannot teach that part, and it is kept."""
+    answerable = [sample for sample in samples if sample.is_answerable]
+    has_both = 0 < len(answerable) < len(samples)
+    return ConfidenceModel(
+        answerable=_regress(samples, [s.is_answerable for s in samples], start.answerable)
+        if has_both
+        else start.answerable,
+        right=_regress(answerable, [s.is_right for s in answerable], start.right)
+        if answerable
+        else start.right,
+    )
+
+
+def _regress(
+    samples: Sequence[Sample], outcomes: Sequence[bool], start: Mapping[str, float]
+) -> dict[str, float]:
     """Logistic regression by Newton's method. A weight that the samples say nothing about keeps its value."""
     rows = [features(sample.signals) for sample in samples]
     names = sorted({name for row in rows for name in row})
     values = np.array([[row.get(name, 0.0) for name in names] for row in rows])
-    labels, counts = np.array([[sample.is_right, sample.weight] for sample in samples], float).T
-    prior = np.array([start.weights.get(name, 0.0) for name in names])
+    labels, counts = np.array(outcomes, float), np.array([sample.weight for sample in samples])
+    prior = np.array([start.get(name, 0.0) for name in names])
     pull = STIFFNESS * np.maximum(values.var(axis=0), 0.05)
     weights = prior.copy()
 
@@ -79,16 +96,17 @@ def fit(samples: Sequence[Sample], start: ConfidenceModel) -> ConfidenceModel:
         curvature = (values.T * counts * chances * (1 - chances)) @ values + np.diag(pull)
         step = np.linalg.solve(curvature, gradient)
         weights = min((weights - step / 2**halvings for halvings in range(12)), key=loss)
-    fitted: Mapping[str, float] = dict(zip(names, weights.round(4).tolist(), strict=True))
-    return ConfidenceModel(weights={**start.weights, **fitted})
+    return {**start, **dict(zip(names, weights.round(4).tolist(), strict=True))}
 
 
-def cross_validated(samples: Sequence[Sample], start: ConfidenceModel) -> list[float]:
-    """Each sample's confidence by a model that has not seen it."""
+def cross_validated(samples: Sequence[Sample], start: ConfidenceModel) -> list[Estimate]:
+    """Each sample's estimate by a model that has not seen it."""
     models = [fit([s for at, s in enumerate(samples) if at % FOLDS != fold], start) for fold in range(FOLDS)]
-    return [models[at % FOLDS].confidence(sample.signals) for at, sample in enumerate(samples)]
+    return [models[at % FOLDS].estimate(sample.signals) for at, sample in enumerate(samples)]
 
 
-def brier(samples: Sequence[Sample], confidences: Sequence[float]) -> float:
-    errors = [(chance - sample.is_right) ** 2 for sample, chance in zip(samples, confidences, strict=True)]
+def brier(samples: Sequence[Sample], estimates: Sequence[Estimate]) -> float:
+    errors = [
+        (each.confidence - sample.is_right) ** 2 for sample, each in zip(samples, estimates, strict=True)
+    ]
     return round(sum(errors) / len(errors), 4)

@@ -13,7 +13,7 @@ NEAR_COVERAGE = 0.25
 
 
 def is_gap(answer: Answer) -> bool:
-    return answer.abstained and answer.abstain_code not in NOT_GAPS
+    return (answer.abstained or answer.web_search_used) and answer.abstain_code not in NOT_GAPS
 
 
 def has_open_conflict(answer: Answer) -> bool:
@@ -21,6 +21,8 @@ def has_open_conflict(answer: Answer) -> bool:
 
 
 def diagnose(answer: Answer) -> Diagnosis:
+    if answer.web_search_used and not answer.abstained:
+        return "not_covered"  # its scores are those of the web's pages
     if has_open_conflict(answer):
         return "conflict"
     if answer.abstain_code == "ambiguous":

@@ -36,8 +36,8 @@ class Navigator:
         self._parts = Parts(self.settings)
 
     def ingest(self, paths: str | Path | Iterable[str | Path]) -> "ImportReport":
-        """Add files and folders, or bring them up to date. `documents.ingest` has more options."""
-        return self.documents.ingest(paths)
+        """Add files, folders and URLs, or bring them up to date. `sources.ingest` has more options."""
+        return self.sources.ingest(paths)
 
     def ask(
         self,
@@ -164,6 +164,8 @@ class Navigator:
             self.gaps.close_answered(principal=principal)
 
     def close(self) -> None:
+        if self._parts.has("asking"):
+            self._asking.telemetry.close()
         if self._parts.has("traces"):
             self.traces.close()
         self._parts.close()

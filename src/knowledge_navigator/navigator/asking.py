@@ -16,6 +16,7 @@ from knowledge_navigator.domain.answer import (
 )
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.guards.masking import mask_answer
+from knowledge_navigator.navigator.caching import Caching
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.navigator.writing import chat_models
@@ -23,6 +24,7 @@ from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.search import Searcher
 from knowledge_navigator.retrieval.tfidf import TfidfIndex
 from knowledge_navigator.settings.answering import PROFILES
+from knowledge_navigator.telemetry import Telemetry
 
 if TYPE_CHECKING:
     from knowledge_navigator.navigator.traces import Traces
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 class Asking:
     def __init__(self, parts: Parts, traces: Callable[[], "Traces"]) -> None:
         self._parts, self._traces = parts, traces
+        self.caching, self.telemetry = Caching(parts), Telemetry(parts.settings)
         self._tfidf: tuple[object, TfidfIndex] | None = None
 
     def warm_up(self) -> None:
@@ -62,15 +65,24 @@ class Asking:
         run = self._prepare(request)
         from knowledge_navigator.answering.graph import run_graph
 
-        state = run_graph(run)
+        lookup = self.caching.lookup(request, run)
+        state = run_graph(replace(run, cached=lookup.find) if lookup else run)
+        if run.settings.web_search != "off" and state["answer"].abstained:
+            from knowledge_navigator.navigator.web import with_web
+
+            state = with_web(self._parts, request, run, state, run_graph)
         answer = state["answer"]
         answer.trace = state["trace"]
         timings: Counter[str] = Counter()
         for step in answer.trace:
             timings.update({step.node: step.duration_ms})
         answer.stage_timings = {node: round(milliseconds, 2) for node, milliseconds in timings.items()}
-        answer = state["answer"] = mask_answer(answer, personal=run.settings.mask_personal)
+        if not answer.served_from_cache:  # a hit is masked already
+            answer = state["answer"] = mask_answer(answer, personal=run.settings.mask_personal)
+            if lookup:
+                lookup.keep(state)
         answer.latency_ms = round(1000 * (time.monotonic() - run.started), 2)
+        self.telemetry.report(answer)
         if request.record:
             vector = run.searcher.vectors.get(answer.resolved_query)
             self._traces().record(request, answer, run.corpus.generation, vector)
@@ -85,7 +97,7 @@ class Asking:
         parts, settings = self._parts, self._parts.settings
         started = time.monotonic()
         corpus = parts.library.view(request.principal, sources=request.sources, root=request.root)
-        if warm and corpus.size.chunks and not parts.has("warm"):
+        if warm and (corpus.size.chunks or settings.web_search != "off") and not parts.has("warm"):
             parts.once("warm", self.warm_up)
             started = time.monotonic()  # a download must not use up the deadline
         profile = PROFILES[request.profile or settings.profile]

@@ -40,7 +40,7 @@ def calibrate(
     result = Calibration(
         samples=len(samples),
         right=sum(each.is_right for each in samples),
-        brier_before=brier(samples, [in_use.confidence(each.signals) for each in samples]),
+        brier_before=brier(samples, [in_use.estimate(each.signals) for each in samples]),
         brier_after=brier(samples, cross_validated(samples, shipped)),
     )
     if result.brier_after < result.brier_before:

@@ -9,7 +9,7 @@ from knowledge_navigator.domain.names import YEAR
 from knowledge_navigator.domain.terms import terms_of
 
 # In the reranker's logits: enough to decide between near twins, too little to lift an irrelevant passage.
-OUTDATED_PENALTY = 3.0
+OUTDATED_PENALTY = 4.0
 BOOST_WEIGHT = 3.0
 _VERSION_WORDS = frozenset(
     terms_of("v version rev edition draft old new final deprecated archived superseded")

@@ -20,12 +20,13 @@ Route = Literal["bm25", "tfidf", "vector", "hybrid"]
 
 MIN_DOCUMENTS = 10
 _DEEPER = 10
-# How much the conversation so far weighs beside the question itself.
-CONTEXT_KEYWORD_WEIGHT = 0.25
-CONTEXT_VECTOR_WEIGHT = 0.4
+CONTEXT_WEIGHTS = (0.7, 0.7, 0.6, 0.45, 0.45, 0.3)
+"""By the number of terms in the question: the fewer it has, the more it leans on what came before."""
 # What each search adds to the reranker's logit, which on its own errs on text unlike web passages.
 KEYWORD_PRIOR = 4.0
-VECTOR_PRIOR = 10.0
+VECTOR_PRIOR = 20.0
+CONTEXT_PRIOR_FACTOR = 2.5
+"""The reranker does not see the conversation, so the searches that did count for more."""
 
 
 @dataclass(frozen=True)
@@ -79,22 +80,30 @@ class Searcher:
                 candidate.prior += VECTOR_PRIOR * (
                     (candidate.vector_score or vectors[-1].score) - vectors[0].score
                 )
+            candidate.prior *= CONTEXT_PRIOR_FACTOR if query.context else 1
         return candidates
 
     def _vector(self, query: Query) -> Vector:
         vector = self.embed(query.text)
         if query.context:
-            vector = vector + CONTEXT_VECTOR_WEIGHT * self.embed(query.context)
+            vector = vector + _context_weight(query) * self.embed(query.context)
         unit: Vector = vector / np.linalg.norm(vector)
         return unit
 
     def _keywords(self, query: Query, route: Route, limit: int) -> list[Hit]:
         if route == "tfidf":
             return self.tfidf().search(query.text, limit)
-        terms = dict.fromkeys(terms_of(query.context)[:MAX_TERMS], CONTEXT_KEYWORD_WEIGHT)
-        terms |= {term: 1 / len(others) for others in query.synonyms.values() for term in others}
+        terms = {term: 1 / len(others) for others in query.synonyms.values() for term in others}
         terms |= dict.fromkeys([*query.weights, *query.pairs], 1.0)
-        return self.corpus.search_keywords(terms, limit) if terms else []
+        hits = self.corpus.search_keywords(terms, limit) if terms else []
+        context = dict.fromkeys(terms_of(query.context)[:MAX_TERMS], 1.0)
+        if context and (around := self.corpus.search_keywords(context, limit)):
+            # The context has many more words, so its best hit sets its scale.
+            weight = _context_weight(query) * (hits[0].score / around[0].score if hits else 1.0)
+            return self.corpus.search_keywords(
+                {t: terms.get(t, 0.0) + weight * (t in context) for t in terms | context}, limit
+            )
+        return hits
 
     def _fuse(self, keywords: list[Hit], vectors: list[Hit]) -> list[Hit]:
         if not (keywords and vectors):
@@ -103,3 +112,7 @@ class Searcher:
             share = self.settings.vector_weight
             return weighted_fusion([keywords, vectors], weights=[1 - share, share])
         return reciprocal_rank_fusion([keywords, vectors], k=self.settings.fusion_k)
+
+
+def _context_weight(query: Query) -> float:
+    return CONTEXT_WEIGHTS[min(len(query.weights), len(CONTEXT_WEIGHTS) - 1)]

@@ -53,5 +53,5 @@ class AnsweringSettings(BaseModel):
     vector_weight: float = Field(0.7, ge=0, le=1, description="The vectors' share in weighted fusion.")
     max_repairs: int = Field(3, ge=0, le=10, description="The most repairs of any kind for one question.")
     min_confidence: float = Field(
-        0.4, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
+        0.25, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
     )

@@ -142,7 +142,7 @@ def gate(state: State, run: Run) -> State:
     if fault:
         return _set_back(Setback("rejected", fault), **detail)
     draft = written_draft(gated, state["best"].draft, findings[0], plan, run)
-    if draft.confidence < run.settings.min_confidence:
+    if not draft.clears(run.settings.min_confidence):
         return _set_back(Setback("no_answer", "it did not clearly answer the question"), **detail)
     return {"written": Attempt(draft, findings, state["best"].quality), "shortfall": None, "detail": detail}
 

@@ -9,9 +9,7 @@ from knowledge_navigator.answering.state import Refusal, Run, State
 
 def is_showable(state: State, run: Run) -> bool:
     draft = state["best"].draft if "best" in state else None
-    return bool(
-        draft and draft.claims and not draft.readings and draft.confidence >= run.settings.min_confidence
-    )
+    return bool(draft and draft.claims and not draft.readings and draft.clears(run.settings.min_confidence))
 
 
 def finish(state: State, run: Run) -> State:
@@ -36,6 +34,6 @@ def _why_not(state: State, run: Run) -> Refusal:
     if is_late(run) or "best" not in state:
         return TIMEOUT
     draft, findings, quality = state["best"]
-    if draft.readings and (not draft.claims or draft.confidence >= run.settings.min_confidence):
+    if draft.readings and (not draft.claims or draft.clears(run.settings.min_confidence)):
         return Refusal("ambiguous", "The question can mean several things; choose one of its readings.")
     return assessment.refusal_for(findings[0], quality)

@@ -9,6 +9,7 @@ from knowledge_navigator.answering.repairs import REPAIRS, Repair
 from knowledge_navigator.answering.state import Attempt, Findings, Run, State
 from knowledge_navigator.domain.answer import Correction
 from knowledge_navigator.retrieval import hop_need
+from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.currency import standing
 from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.reranking import by_score, score_candidates

@@ -8,7 +8,7 @@ from knowledge_navigator.answering.state import Attempt, Run, State
 from knowledge_navigator.grounding.quotes import still_stand
 
 # Below this an answer is shown, but a repair that could better it is tried first.
-_GOOD_ENOUGH = 0.55
+_GOOD_ENOUGH = 0.35
 
 
 def write(state: State, run: Run) -> State:
@@ -21,7 +21,7 @@ def write(state: State, run: Run) -> State:
 
 def _joined(questions: Sequence[str], drafts: Sequence[Draft], floor: float) -> Draft:
     """Several questions at once: each is answered or declined on its own."""
-    good = [draft for draft in drafts if draft.confidence >= floor and not draft.readings]
+    good = [draft for draft in drafts if draft.clears(floor) and not draft.readings]
     if not good:
         return max(drafts, key=lambda draft: draft.confidence)
     weakest = min(good, key=lambda draft: draft.confidence)
@@ -49,9 +49,10 @@ def verify(state: State, run: Run) -> State:
         "detail": {"confidence": round(draft.confidence, 4), "signals": signals},
     }
     best = state["best"].draft
-    if draft.confidence > best.confidence or not best.claims:
+    floor = run.settings.min_confidence
+    if (draft.clears(floor), draft.confidence) > (best.clears(floor), best.confidence) or not best.claims:
         update["best"] = Attempt(draft, state["findings"], state["quality"])
-    if not draft.readings and draft.confidence < max(_GOOD_ENOUGH, run.settings.min_confidence):
+    if not draft.readings and not draft.clears(max(_GOOD_ENOUGH, run.settings.min_confidence)):
         quality = state["quality"]
         update["shortfall"] = "no sentence clearly answers" if quality.adequate else quality.reason
     return update

@@ -55,7 +55,8 @@ def written_draft(gated: Gated, quoted: Draft, findings: Findings, plan: Plan, r
     else:
         draft.signals = evidence_signals(findings, draft) | _read_signals(draft, findings, run)
     # An answer is no likelier to be right than its weakest sentence.
-    draft.confidence = min(run.confidence.confidence(draft.signals), *(claim.score for claim in draft.claims))
+    draft.answerable, confidence = run.confidence.estimate(draft.signals)
+    draft.confidence = min(confidence, *(claim.score for claim in draft.claims))
     if is_survey(plan):
         draft.notices.append("The answer may be partial: it is written from selected passages.")
     elif is_same:

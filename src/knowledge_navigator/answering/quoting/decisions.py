@@ -38,6 +38,7 @@ _MEASURES = {
 }
 _CLEAR_LEAD = 0.15
 _NEAR_WORDS = 6
+_UNSEEN_MARGIN = -8.0
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def _by_sameness(attribute: str, sides: Sides, first: Side, second: Side, run: R
     for side in (first, second):
         query = replace(side.query, text=f"What {attribute} is {side.name} {verb}")
         extracts = read_quotes(query, [(side.candidate, _in_order(side.quotes))], run.encoders.reader)
-        if not extracts:
+        if not extracts or max(extract.margin for extract in extracts) < _UNSEEN_MARGIN:
             return Decision()
         found.append(max(extracts, key=lambda extract: extract.logit))
     ours, theirs = (

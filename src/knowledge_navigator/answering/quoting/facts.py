@@ -36,8 +36,10 @@ def write_fact(findings: Findings, plan: Plan, shape: Shape, run: Run) -> Draft:
     best = settled.extracts[0]
     share = ANSWER_WORDS // len(settled.extracts)
     quotes = [q for extract in settled.extracts for q in completed(extract.quote, run.corpus, words=share)]
-    if not settled.disagreements and not (shape is Shape.FACT and _is_enough(query, best)):
-        quotes = _extended(query, quotes, best, ranked)
+    if not settled.disagreements:
+        is_enough = shape is Shape.FACT and _is_enough(query, best)
+        also = [each for each in ranked if _answers_too(each, best)] if is_enough else ranked
+        quotes = _extended(query, quotes, best, also)
     draft = Draft(
         claims=[DraftClaim.quoting(quote) for quote in quotes],
         signals=reader_signals(query, ranked[0], ranked),
@@ -62,7 +64,13 @@ def _with_cell(query: Query, extract: Extract, run: Run) -> Extract:
 
 def _is_enough(query: Query, extract: Extract) -> bool:
     """The more of the question a sentence holds, the less sure the reader need be that it is all."""
-    return bool(extract.quote.cells) or extract.margin + 12 * extract.coverage(query) >= 17
+    return bool(extract.quote.cells) or extract.margin + 12 * extract.coverage(query) >= 19
+
+
+def _answers_too(extract: Extract, best: Extract) -> bool:
+    """Another sentence of the passage, in which the reader sees an answer nearly as good."""
+    is_prose = not best.quote.cells and extract.candidate is best.candidate
+    return is_prose and extract.margin > 0 and best.logit - extract.logit < 8
 
 
 def read_best(findings: Findings, run: Run) -> list[Extract]:

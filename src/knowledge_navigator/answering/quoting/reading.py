@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from knowledge_navigator.answering.quoting.tables import cell_quote
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import STOP_WORDS
 from knowledge_navigator.models.encoders.roles import Reader
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
@@ -14,6 +15,7 @@ from knowledge_navigator.retrieval.reranking import window
 
 _ROW_WORDS = 60
 _AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹#]|(?<![\w.,])[$€£¥₹]?(?!\d{4} )\d[\d.,]*(?<=\d) )$")
+_WORD = re.compile(r"\w+")
 _EDGES = re.compile(r"^[\s,;:(\"“`]+|[\s,;:.\"”]+$")
 
 
@@ -55,7 +57,7 @@ def read_quotes(
         for quote in quotes:
             starts.append((candidate, quote, len(text)))
             text += quote.text + (" " if quote.text.endswith((".", "!", "?", ":")) else ". ")
-    spans = reader.read(as_question(query.text), text)
+    spans = reader.read(_as_question(query.text, text), text)
     return [
         Extract(candidate, quote, _locate(quote, span.start - at, span.end - at), span.margin, span.logit)
         for candidate, quote, at in starts
@@ -63,9 +65,14 @@ def read_quotes(
     ]
 
 
-def as_question(text: str) -> str:
-    """The reader was trained on questions with a capital and a question mark."""
-    return text[0].upper() + text[1:].rstrip("?. ") + "?"
+def _as_question(question: str, text: str) -> str:
+    """The reader was trained on questions with capitals and a question mark, which people often leave out."""
+    if question.islower():
+        words = _WORD.findall(text)
+        capitals = {word.lower(): word for word in words if word.lower() not in STOP_WORDS}
+        capitals |= {word: word for word in words if word.islower()}
+        question = _WORD.sub(lambda word: capitals.get(word[0], word[0]), question)
+    return question[0].upper() + question[1:].rstrip("?. ") + "?"
 
 
 def _locate(quote: Quote, start: int, end: int) -> Quote:

@@ -15,7 +15,7 @@ from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.language import is_english
 from knowledge_navigator.retrieval.reranking import best_quote, match
 
-DOUBTFUL = 0.4
+DOUBTFUL = 0.3
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -26,18 +26,18 @@ def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run
     is_readable = findings.query.is_english and is_english(findings.candidates[0].passage.chunk.text)
     draft = _shaped(findings, sides, plan, run) if is_readable else _by_keywords(findings, run)
     _rate(draft, findings, run)
-    if findings.link and "margin" in draft.signals and draft.confidence < DOUBTFUL and not draft.readings:
+    if findings.link and "margin" in draft.signals and not draft.clears(DOUBTFUL) and not draft.readings:
         # The reader is in doubt, so try the other way: with the link, or without it.
         other = _shaped(replace(findings, needs_link=not findings.needs_link), sides, plan, run)
         _rate(other, findings, run)
-        return other if other.confidence >= DOUBTFUL else draft
+        return other if other.clears(DOUBTFUL) else draft
     return draft
 
 
 def _rate(draft: Draft, findings: Findings, run: Run) -> None:
     if draft.claims:
         draft.signals = evidence_signals(findings, draft) | draft.signals
-        draft.confidence = run.confidence.confidence(draft.signals)
+        draft.answerable, draft.confidence = run.confidence.estimate(draft.signals)
 
 
 def _shaped(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> Draft:
