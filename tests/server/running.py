@@ -77,7 +77,7 @@ def serving(*, wait=True, **settings):
     with open_navigator(**{"rate_limit": 0} | settings) as navigator:
         listener = Listener(navigator, "127.0.0.1", 0)
         server = Api(listener.url, settings.get("api_key"))
-        server.navigator, server.app = navigator, listener.server.config.app
+        server.navigator, server.listener, server.app = navigator, listener, listener.server.config.app
         server.service = server.app.state.service
         thread = threading.Thread(target=listener.run)
         thread.start()

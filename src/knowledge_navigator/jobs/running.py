@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import CancelledError, NavigatorError
 from knowledge_navigator.jobs.context import JobContext, JobFailedError
 from knowledge_navigator.jobs.queue import JobQueue
@@ -52,8 +53,9 @@ def make_vectors(queue: JobQueue, stopping: threading.Event) -> None:
             raise CancelledError("The server is stopping.")
 
     waiting = queue.tasks(["searchable"])
-    queue.navigator.documents.embed_missing(progress)
-    for principal in {task.principal for task in waiting}:
+    first, *others = {task.principal.tenant: task.principal for task in waiting}.values() or [OWNER]
+    queue.navigator.documents.embed_missing(progress, principal=first)
+    for principal in others:  # their vectors were made with the first's
         queue.navigator.gaps.close_answered(principal=principal)
     for task in waiting:
         queue.change(task.job_id, only_in=["searchable"], state="ready")

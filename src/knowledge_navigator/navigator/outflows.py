@@ -41,6 +41,9 @@ def outflows(parts: Parts, library: LibraryStatus | None) -> Iterator[Outflow]:
     for setting, what in LLMS.items():
         if (name := getattr(settings, setting)) and _leaves(parts.chat_model(name)):
             yield Outflow(what, name)
+    if settings.web_search != "off":
+        service = settings.tavily_base_url if settings.web_search == "tavily" else settings.searxng_url
+        yield Outflow("Questions that the library cannot answer", service or settings.web_search)
     if settings.tracing == "langsmith":
         yield Outflow("Questions, answers and the passages retrieved, masked", settings.langsmith_endpoint)
     elif settings.tracing == "otlp":

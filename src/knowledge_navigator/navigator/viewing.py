@@ -13,7 +13,7 @@ from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.navigator.documents import Documents
 from knowledge_navigator.navigator.parts import Parts
-from knowledge_navigator.storage.excerpts import Excerpt, read_excerpt
+from knowledge_navigator.storage.excerpts import Excerpt, page_index_of, read_excerpt
 from knowledge_navigator.storage.lookup import find_document
 
 if TYPE_CHECKING:
@@ -83,6 +83,15 @@ class Viewing:
             blocks=blocks,
             columns=opening.columns if opening else [],
         )
+
+    def index_of(self, document_id: int, page: int, *, principal: Principal = OWNER) -> int:
+        """Of the physical page or the slide with this number."""
+        with self._parts.library.catalog.reading() as connection:
+            row = find_document(connection, principal, document_id, "")
+            index = page_index_of(connection, row["content_id"], page)
+        if index is None:
+            raise NotFoundError(f"{row['source']} has no text on a page {page}; choose another, or none.")
+        return index
 
     def image(self, document_id: int, index: int, *, width: int, principal: Principal = OWNER) -> bytes:
         """A PNG. Like the original, it is not masked."""

@@ -44,6 +44,9 @@ class Monitor:
             **{name: _pending(name, "starting") for name in ("library", "encoders", "reranker")},
             **{name: _pending(name, "unchecked") for name in self._llms},
         }
+        if navigator.settings.web_search != "off":
+            detail = "It is not probed, since a search may cost money."
+            self._services["web_search"] = ServiceHealth(name="web_search", status="unchecked", detail=detail)
         self._stopping = threading.Event()
         self._next_probe = 0.0
         self._doubts_models = False

@@ -1,10 +1,8 @@
 """What all routes share: the library, and the parts that serve it."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends
@@ -68,8 +66,16 @@ class Service:
                 raise HttpError(503, "The models are still loading; try again shortly.", code="starting")
             await asyncio.sleep(0.05)
 
+    def answer(self, request: Request) -> State:
+        """On a worker's thread."""
+        state = self.asking.run(request)
+        self.metrics.count_answer(state["answer"])
+        if state.get("is_provisional"):
+            self.monitor.doubt_models()
+        return state
+
     def answering(self, request: Request) -> Work[State]:
-        return partial(self._answer, request)
+        return lambda cancelled: self.answer(replace(request, cancelled=cancelled))
 
     async def ask(self, http: HttpRequest, request: Request) -> State:
         return await self.workers.run(http, self.answering(request))
@@ -77,13 +83,6 @@ class Service:
     async def perform(self, http: HttpRequest, work: Callable[[], T]) -> T:
         """Other work that needs the encoders. Once begun, it runs to its end."""
         return await self.workers.run(http, lambda _: work())
-
-    def _answer(self, request: Request, cancelled: threading.Event) -> State:
-        state = self.asking.run(replace(request, cancelled=cancelled))
-        self.metrics.count_answer(state["answer"])
-        if state.get("is_provisional"):
-            self.monitor.doubt_models()
-        return state
 
 
 async def service_of(request: HttpRequest) -> Service:

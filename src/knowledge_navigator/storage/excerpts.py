@@ -18,6 +18,13 @@ class Excerpt(NamedTuple):
     chunks: list[Chunk]
 
 
+def page_index_of(connection: Connection, content_id: int, page: int) -> int | None:
+    """Blank pages are not stored, so a page's number does not give its index."""
+    query = select(pages.c.page_index, pages.c.place).where(pages.c.content_id == content_id)
+    found = connection.execute(query.order_by(pages.c.page_index))
+    return next((index for index, place in found if Place(*place).page == page), None)
+
+
 def read_excerpt(connection: Connection, content_id: int, index: int, start: int, end: int) -> Excerpt:
     """The range, widened to the whole of the chunks that it touches."""
     touched = select(chunks).where(

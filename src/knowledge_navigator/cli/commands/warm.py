@@ -1,0 +1,40 @@
+"""`navigator warm`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import JsonOption, LibraryOption, open_navigator, out, print_json
+from knowledge_navigator.cli.stages import stage_bars
+from knowledge_navigator.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def warm(
+    file: Annotated[Path, typer.Argument(help="Questions, as .txt, .jsonl, .csv or .xlsx.")],
+    save: Annotated[Path | None, typer.Option(help="Also write the answers to this file.")] = None,
+    load: Annotated[
+        bool, typer.Option("--load", help="FILE is one that --save wrote, for the same documents.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fill the answer cache with the answers to common questions."""
+    from knowledge_navigator.navigator.warming import Warming
+
+    if load and save:
+        raise UsageError("Give --save with a file of questions, or --load with a file of answers, not both.")
+    with open_navigator(library=library) as navigator, stage_bars() as progress:
+        warming = Warming(navigator._parts, navigator._asking)
+        warmth = warming.load(file) if load else warming.ask(file, save=save, progress=progress)
+    if as_json:
+        print_json(asdict(warmth))
+    else:
+        rest = ". The rest were refused, or their answers may not be kept" * (
+            warmth.cached < warmth.questions
+        )
+        out().print(f"Cached {warmth.cached:,} of {warmth.questions:,}{rest}.")

@@ -1,0 +1,89 @@
+"""MCP over HTTP, behind the same key, limits and queue as every other route."""
+
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi import Request as HttpRequest
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from knowledge_navigator.domain.answer import Answer
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.errors import NavigatorError, UsageError
+from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.server.access import Reader, admit_question
+from knowledge_navigator.server.errors import HttpError
+from knowledge_navigator.server.gateway import MAX_BODY_BYTES
+from knowledge_navigator.server.service import Service
+
+if TYPE_CHECKING:
+    from knowledge_navigator.mcp import Call
+
+T = TypeVar("T")
+
+
+class _SharedHost:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    async def perform(self, call: "Call", work: Callable[[Principal, threading.Event], T]) -> T:
+        http = call.request_context.request
+        assert http is not None
+        try:
+            caller = await admit_question(http, self._service, http.state.caller)
+            return await self._service.workers.start(partial(work, caller))
+        except HttpError as refusal:
+            raise NavigatorError(refusal.error.message) from None
+
+    def answer(self, request: Request) -> Answer:
+        return self._service.answer(request)["answer"]
+
+
+class _Delegated(Response):
+    """Lets another application write the reply."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        super().__init__()
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    try:
+        from knowledge_navigator.mcp import build_server
+    except UsageError as missing:
+        app.state.mcp = missing
+        yield
+        return
+    from mcp.server.transport_security import TransportSecuritySettings
+
+    server = build_server(app.state.service.navigator, _SharedHost(app.state.service))
+    server.streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        max_request_body_size=MAX_BODY_BYTES // 2,
+        # The gateway has checked Host and Origin.
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+    app.state.mcp = server.session_manager.handle_request
+    async with server.session_manager.run():
+        yield
+
+
+router = APIRouter(lifespan=_lifespan, include_in_schema=False)
+
+
+@router.post("/mcp")
+async def call_mcp(caller: Reader, http: HttpRequest) -> Response:
+    """Stateless, so that any server of several may take any call."""
+    if isinstance(handler := http.app.state.mcp, UsageError):
+        raise HttpError(404, str(handler))
+    http.state.caller = caller
+    return _Delegated(handler)
