@@ -81,7 +81,7 @@ def test_options_settings_and_the_confidence_model_are_in_the_key(navigator):
         with open_navigator(**setting) as other:
             assert hits(other) is is_hit, setting
     model = ConfidenceModel.load(None)
-    model.weights["bias"] += 1
+    model.right["bias"] += 1
     (navigator.settings.library_folder / LIBRARY_FILE).write_text(model.model_dump_json())
     assert not hits(navigator)
 
