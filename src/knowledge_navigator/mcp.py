@@ -154,7 +154,7 @@ def build_server(navigator: Navigator, host: Host) -> MCPServer[Any]:
         page_index: Annotated[int, Field(ge=0, description="Instead of `page`, as in a citation.")] = 0,
         start: Annotated[int, Field(ge=0, le=MAX_ROWS // 2, description="The character to begin at.")] = 0,
     ) -> Reading:
-        """Read a document that `ask` or `search` named: one page, or about 20,000 characters of a long one."""
+        """Read a document that `ask` or `search` named: a page, or 20,000 characters of a long one."""
 
         def work(principal: Principal, _: threading.Event) -> Reading:
             document = navigator.documents.get(document_id, principal=principal).document

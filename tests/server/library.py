@@ -4,6 +4,8 @@ from io import BytesIO
 
 from reportlab.pdfgen.canvas import Canvas
 
+from knowledge_navigator.readers.workers import sharing_workers
+
 REFUNDS = "How long do refunds take?"
 BATTERY = "How long does the backup battery last?"
 ABSENT = "Who won the chess tournament in Reykjavik?"
@@ -26,7 +28,7 @@ def manual():
 DOCUMENTS = {
     "refunds.md": b"# Refunds\n\nRefunds take 7 business days. Refunds are approved by Mara Lind.\n",
     "leave.md": b"# Annual leave\n\nEmployees get 28 days of annual leave each year.\n",
-    "staging.md": f"# Staging\n\nThe staging database listens on port 5433.\n\npassword: {PASSWORD}\n".encode(),
+    "staging.md": f"# Ports\n\nThe staging database listens on port 5433.\n\n- password: {PASSWORD}".encode(),
     "manual.pdf": manual(),
 }
 
@@ -34,4 +36,5 @@ DOCUMENTS = {
 def fill(navigator):
     """Each document's id, by its name."""
     put = navigator.documents.put
-    return {name: put(name, data).documents[0].document_id for name, data in DOCUMENTS.items()}
+    with sharing_workers():
+        return {name: put(name, data).documents[0].document_id for name, data in DOCUMENTS.items()}

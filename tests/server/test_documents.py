@@ -101,7 +101,7 @@ def test_a_pages_text_is_masked_and_only_a_pdf_has_an_image(server):
     path = f"/api/documents/{server.ids['staging.md']}/pages"
     page = server.get(f"{path}/0")
     assert "5433" in page["text"] and PASSWORD not in page["text"]
-    assert [block["kind"] for block in page["blocks"]] == ["heading", "paragraph", "paragraph"]
+    assert [block["kind"] for block in page["blocks"]] == ["heading", "paragraph", "list_item"]
     assert [server.client.get(f"{path}/{rest}").status_code for rest in ("0/image", "1")] == [404, 404]
 
 

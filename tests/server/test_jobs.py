@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from io import BytesIO
 
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -16,6 +17,7 @@ from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.jobs.kinds import all_kinds
 from knowledge_navigator.jobs.queue import JobQueue, JobRequest
 from knowledge_navigator.jobs.running import MAX_ATTEMPTS, attempt, make_vectors
+from knowledge_navigator.readers.workers import sharing_workers
 from knowledge_navigator.storage.jobs import TO_RUN
 from tests.server.library import DOCUMENTS, REFUNDS
 from tests.server.running import PATIENCE, Api, events_of, open_navigator, serving
@@ -45,6 +47,16 @@ def test_an_upload_is_searchable_before_it_is_ready(queue):
     make_vectors(queue, threading.Event())
     assert queue.get(job_id, OWNER).state == "ready"
     assert queue.navigator.documents.status().chunks_without_vector == 0
+
+
+def test_uploads_in_a_row_share_one_reader_which_ends_with_them(queue):
+    others, readers = set(psutil.Process().children()), []
+    with sharing_workers():
+        for name in ("refunds.md", "leave.md"):
+            queue.navigator.documents.put(name, DOCUMENTS[name], wait_for_vectors=False)
+            readers += set(psutil.Process().children()) - others
+    first, second = readers
+    assert first == second and not first.is_running()
 
 
 def test_a_job_that_keeps_killing_the_process_is_set_aside(queue):

@@ -100,7 +100,7 @@ def test_leaving_cancels_a_plain_question_too(server, monkeypatch):
 
 
 def test_overload_is_a_503_and_health_still_replies(monkeypatch):
-    with serving(workers=1, max_waiting=1) as server, ThreadPoolExecutor(2) as pool:
+    with serving(max_running=1, max_waiting=1) as server, ThreadPoolExecutor(2) as pool:
         server.navigator.documents.put("a.md", b"Refunds take 7 business days.")
         with holding_the_search(server, monkeypatch):
             admitted = [pool.submit(server.ask, REFUNDS) for _ in range(2)]

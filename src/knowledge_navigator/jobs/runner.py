@@ -14,6 +14,7 @@ from knowledge_navigator.errors import CancelledError, NavigatorError
 from knowledge_navigator.jobs.kinds import all_kinds
 from knowledge_navigator.jobs.queue import JobQueue
 from knowledge_navigator.jobs.running import attempt, make_vectors
+from knowledge_navigator.readers.workers import sharing_workers
 from knowledge_navigator.storage.jobs import TO_RUN
 
 POLL_SECONDS = 5
@@ -72,9 +73,10 @@ class Runner:
             bell.clear()
 
     def _run_all(self, kind: str) -> None:
-        while not self._stopping.is_set() and (tasks := self._queue.tasks(TO_RUN, kind=kind, limit=1)):
-            attempt(self._queue, tasks[0], self._kinds[kind].run, self._stopping)
-            self._bells["vectors"].set()
+        with sharing_workers():
+            while not self._stopping.is_set() and (tasks := self._queue.tasks(TO_RUN, kind=kind, limit=1)):
+                attempt(self._queue, tasks[0], self._kinds[kind].run, self._stopping)
+                self._bells["vectors"].set()
 
     def _embed(self) -> None:
         """The first time, this also finishes an import that was interrupted."""

@@ -43,7 +43,8 @@ def outflows(parts: Parts, library: LibraryStatus | None) -> Iterator[Outflow]:
             yield Outflow(what, name)
     if settings.web_search != "off":
         service = settings.tavily_base_url if settings.web_search == "tavily" else settings.searxng_url
-        yield Outflow("Questions that the library cannot answer", service or settings.web_search)
+        yield Outflow("Questions that the library cannot answer, masked", service or settings.web_search)
+        yield Outflow("Requests for the pages that a search finds", "their sites")
     if settings.tracing == "langsmith":
         yield Outflow("Questions, answers and the passages retrieved, masked", settings.langsmith_endpoint)
     elif settings.tracing == "otlp":

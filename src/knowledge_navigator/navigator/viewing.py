@@ -140,7 +140,8 @@ def _blocks_of(excerpt: Excerpt) -> Iterator[PageBlock]:
                 blocks.append(PageBlock(**segment._asdict() | {"start": start, "end": end}))
     done = 0
     for block in blocks:
-        for line in re.compile(r"\S.*").finditer(excerpt.text, done, block.start - excerpt.start):
+        own_line = excerpt.text.rfind("\n", 0, block.start - excerpt.start) + 1  # a list marker may open it
+        for line in re.compile(r"\S.*").finditer(excerpt.text, done, own_line):
             start, end = excerpt.start + line.start(), excerpt.start + line.end()
             yield PageBlock(kind=BlockKind.HEADING, start=start, end=end)
         done = block.end - excerpt.start

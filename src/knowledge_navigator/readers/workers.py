@@ -10,7 +10,8 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -32,6 +33,7 @@ _CHECK_SECONDS = 0.05
 _START_SECONDS = 120
 # -P keeps the current folder, which may hold the documents, off the import path.
 _COMMAND = ["-P", "-m", "knowledge_navigator.readers.worker_process"]
+_idle_pools: ContextVar["dict[object, _Pool[Any]] | None"] = ContextVar("idle_pools", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,8 @@ def read_in_workers(
     # `limits` may be the whole of the settings, with keys that a parser has no use for.
     limits = ReadLimits(**{name: getattr(limits, name) for name in ReadLimits.model_fields})
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool: _Pool[K] = _Pool(cores, limits, read)
+    idle, kind = _idle_pools.get(), (limits.model_dump_json(), read)
+    pool: _Pool[K] = idle.pop(kind) if idle and kind in idle else _Pool(cores, limits, read)
     try:
         for task in tasks:
             pool.submit(task)
@@ -57,7 +60,21 @@ def read_in_workers(
         while pool.in_flight:
             yield pool.take()
     finally:
-        pool.close()
+        if idle is None or pool.in_flight or idle.setdefault(kind, pool) is not pool:
+            pool.close()
+
+
+@contextlib.contextmanager
+def sharing_workers() -> Iterator[None]:
+    """Imports made one after another in this block start their processes once, and not each its own."""
+    idle: dict[object, _Pool[Any]] = {}
+    token = _idle_pools.set(idle)
+    try:
+        yield
+    finally:
+        _idle_pools.reset(token)
+        for pool in idle.values():
+            pool.close()
 
 
 class _Pool(Generic[K]):

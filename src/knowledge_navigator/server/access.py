@@ -77,7 +77,7 @@ class Needs:
         if self.permission == "public" or self.permission in caller.permissions:
             return caller.principal
         if caller is STRANGER:
-            raise HttpError(401, "The key is missing or wrong; send it as X-API-Key or as a Bearer token.")
+            raise HttpError(401, "The key is missing or wrong; send it as X-API-Key, or sign in on the page.")
         raise HttpError(403, f"This needs the permission to {self.permission}; ask the library's owner.")
 
 

@@ -41,7 +41,7 @@ class Service:
         self.jobs = JobQueue(navigator)
         self.monitor = Monitor(navigator)
         # One more than the cores, since each question spends a part of its time outside the encoders.
-        self.workers = Workers("question", settings.workers or CORES + 1, settings.max_waiting)
+        self.workers = Workers("question", settings.max_running or CORES + 1, settings.max_waiting)
         self.painters = Workers("page", PAINTERS, settings.max_waiting)
         self.question_limit = Limiter("questions", settings.rate_limit)
         self.wrong_key_limit = Limiter("wrong keys", WRONG_KEYS_A_MINUTE)

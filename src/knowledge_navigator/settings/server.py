@@ -29,7 +29,7 @@ class ServerSettings(BaseModel):
         (), description="The addresses or networks of the proxies whose X-Forwarded headers are believed."
     )
     rate_limit: int = Field(30, ge=0, description="Questions a minute for each caller; 0 is no limit.")
-    workers: int | None = Field(
+    max_running: int | None = Field(
         None,
         ge=1,
         le=256,

@@ -73,6 +73,7 @@ def is_cacheable(state: State, run: Run) -> bool:
     return not (
         answer.abstained
         or answer.web_search_used
+        or answer.resolved_query != state["resolved"]  # the documents showed a part of it to be a secret
         or state.get("is_provisional")
         or run.corpus.size.chunks_without_vector
         or isinstance(run.scorer, OverlapScorer)
