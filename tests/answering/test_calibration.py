@@ -13,9 +13,9 @@ from tests.answering.conftest import write
 
 def test_the_fit_recovers_the_chances_that_made_the_samples():
     dice = random.Random(1)
-    samples = [Sample({"cosine": x}, True, dice.random() < (0.9 if x else 0.2)) for x in [0.0, 1.0] * 1500]
+    samples = [Sample({"terms": x}, True, dice.random() < (0.9 if x else 0.2)) for x in [0.0, 1.0] * 1500]
     model = fit(samples, ConfidenceModel(answerable={"bias": 30}, right={"unseen": 3.0}))
-    assert [model.estimate({"cosine": x}).confidence for x in (0.0, 1.0)] == pytest.approx(
+    assert [model.estimate({"terms": x}).confidence for x in (0.0, 1.0)] == pytest.approx(
         [0.2, 0.9], abs=0.03
     )
     assert model.right["unseen"] == 3.0

@@ -57,6 +57,12 @@ def test_the_int8_entailment_model_agrees_with_its_float32_self():
     assert np.abs(small - exact).max() < 0.15
 
 
+def test_a_span_keeps_a_first_word_of_one_character():
+    text = "Firing costs 7 euros per kilogram."
+    span = Reader(DEFAULTS["reader"]).read("How much does firing cost per kilogram?", text).best()
+    assert text[span.start : span.end] == "7 euros"
+
+
 def test_a_score_does_not_depend_on_its_batch():
     reranker = Reranker(DEFAULTS["reranker"])
     assert reranker.score(QUESTION, TEXTS)[1] == reranker.score(QUESTION, TEXTS[1:2])[0]
@@ -65,7 +71,7 @@ def test_a_score_does_not_depend_on_its_batch():
 def test_a_text_beyond_the_window_is_cut_and_special_tokens_in_it_stay_text():
     reranker = Reranker(DEFAULTS["reranker"])
     encoding = reranker.encoder.encode("what " * 900, "[SEP] clay " * 900)
-    assert len(encoding) == 512
+    assert 500 < len(encoding) <= 512
     assert encoding.tokens.count("[SEP]") == 2
     assert np.isfinite(reranker.score("what " * 900, ["clay " * 900])).all()
 

@@ -14,6 +14,16 @@ LIBRARY_FILE = "confidence.json"
 UNFITTED_CEILING = 0.8
 """No labelled set has summaries, lists or other languages, so those answers are never called verified."""
 
+SUPPORTING = frozenset(
+    """all_covered answer_coverage cell_key code_found cosine decided first_margin lead link margin
+    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage span_logit""".split()  # noqa: SIM905
+)
+DOUBTING = frozenset(
+    """cell_unmatched lacks_figure name_missing negation_missing number_missing rarest_missing span_echo
+    unknown_share""".split()  # noqa: SIM905
+)
+"""The weights whose sign is known. Left free, a fit turns them round to tell its question sets apart."""
+
 
 class Estimate(NamedTuple):
     answerable: float

@@ -58,7 +58,7 @@ def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: R
     asked = {t for t in query.matched(best.quote.terms | best.candidate.context_terms) if not t[0].isdigit()}
     own = best.quote.terms - set(terms_of(best.answer.snippet))
     rivals: dict[int, Extract] = {}
-    for candidate in candidates[: run.profile.reranked]:
+    for candidate in (each for each in candidates if each.logit is not None):
         other, quote = candidate.passage.document, best_quote(query, candidate)
         if other.id == document.id or other.id in rivals or quote.text == best.quote.text or not own:
             continue

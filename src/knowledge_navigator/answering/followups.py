@@ -28,6 +28,9 @@ _PRONOUN = re.compile(
 _POINTER = re.compile(
     r"(?i)\b(?:this|these|those|there|such|same|else|instead|other|also|too|more|meant?|here)\b"
 )
+_MODIFIER = re.compile(
+    r"(?i)\b(?:full|part|new|senior|junior|permanent|temporary|regular|standard)(?:-\w+)? $"
+)
 _WORD = re.compile(r"[^\W_]+(?:[-'’.][^\W_]+)*")
 _NOT_A_TOPIC = frozenset(
     terms_of("many much long often must need get use take make give tell know want please not")
@@ -124,4 +127,6 @@ def _substitute(new: str, previous: str, embed: Embed) -> str:
         for a, b in spans
     ]
     start, end = spans[int(np.argmax(vectors[1:] @ vectors[0] + fit))]
-    return previous[:start] + new + previous[end:]
+    # A modifier belongs to the word that is replaced: "full members" gives way to "students" whole.
+    modifier = _MODIFIER.search(previous[:start]) if size == 1 else None
+    return previous[: modifier.start() if modifier else start] + new + previous[end:]

@@ -42,7 +42,7 @@ _POLAR = _pattern(
     rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!(?:{_WH}|{AUXILIARY})\b)\S"
 )
 _EXPLANATION = _pattern(
-    rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+happen
+    rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+(?:happen|causes|triggers)
     | \b(?:meaning|purpose|function|role|cause|origin|history|significance|benefits?|advantages?|importance)\s+of\b | \bdifference\b
     | ^what\s+{AUXILIARY}\s.*\bdo\b | \bcomes?\s+from\b | \band\s+(?:why|how)\W*$"""
 )

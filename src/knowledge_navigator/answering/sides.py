@@ -65,12 +65,16 @@ def sides_of(question: str) -> Sides | None:
                 continue
             for at in (at for at, word in enumerate(words) if word.lower() == conjunction):
                 extent = _name_extent if by_name else _phrase_extent
-                left = extent(words, range(at - 1 - (words[at - 1] == ","), -1, -1), conjunction)
+                last = at - 1 - (words[at - 1] == ",")
+                if conjunction == "than":  # "Is the Heron more accurate than…"
+                    last = max((n for n in range(at) if COMPARATIVE.fullmatch(words[n])), default=at) - 1
+                left = extent(words, range(last, -1, -1), conjunction)
                 right = extent(words, range(at + 1, len(words)), conjunction)
                 if left and right:
                     spans = [(tokens[min(side)].start(), tokens[max(side)].end()) for side in (left, right)]
                     first, second = (question[start:end].strip('"“”:') for start, end in spans)
-                    before, after = question[: spans[0][0]], question[spans[1][1] :]
+                    between = question[spans[0][1] : spans[1][0]] if conjunction == "than" else ""
+                    before, after = question[: spans[0][0]], between + question[spans[1][1] :]
                     picks_one = (
                         conjunction == "and"
                         and bool(re.search(r"(?i)\b(?:which|who)\b", after))

@@ -38,13 +38,15 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
         "margin": best.margin,
         "span_logit": best.logit,
         "span_lead": min(10.0, best.logit - max(rivals, default=best.logit - 10)),
-        "span_words": min(best.answer.words, 20),
         "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
         "first_margin": max(each.margin for each in ranked if each.candidate.score == top_score),
-        "span_lacks_figure": float(_wants_figure(query) and not figures_in(best.answer.snippet)),
         "row": float(best.quote.kind is BlockKind.TABLE_ROW),
         "sentence_coverage": best.coverage(query),
-        "negation_missing": float(is_negative(query.text) and not is_negative(best.quote.text)),
+        "negation_missing": float(
+            is_negative(query.text)
+            and shape_of(query.text) is Shape.FACT
+            and not is_negative(best.quote.text)
+        ),
     }
 
 
@@ -73,14 +75,12 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         "number_missing": float(any(term[0].isdigit() for term in lacking)),
         "rarest_missing": max((query.weights[t] for t in lacking), default=0.0)
         / max(query.weights.values(), default=1.0),
-        "terms_missing": min(len(lacking), 4),
         "lacks_figure": float(_wants_figure(query) and not any(figures_in(q.text) for q in draft.quotes)),
-        "heading_coverage": query.coverage(context),
-        "heading_asked": len(query.matched(context)) / max(1, len(context)),
+        "code_found": float(bool(query.codes.keys() & quoted)),
+        "all_covered": float(coverage > 0.999),
         "is_fact": float(shape_of(query.text) is Shape.FACT),
         "is_question": float(bool(_ASKS.search(query.text))),
         "terms": min(len(query.weights), 15),
-        "words": min(sum(quote.words for quote in draft.quotes), 120),
     }
 
 

@@ -29,6 +29,8 @@ def names_in(sentence: str) -> list[str]:
     for run in runs:
         while not run[-1][0][0].isupper():
             run.pop()
+        if run[0] is words[0] and run[1:] and run[1][0] == "the":  # "Later the Bank of Ghana"
+            del run[:2]
         name = sentence[run[0].start() : run[-1].end()]
         is_first_word_alone = run == words[:1] and name[1:].islower()
         if not is_first_word_alone and fold(name) not in _CALENDAR:

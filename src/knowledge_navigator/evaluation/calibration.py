@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from knowledge_navigator.answering.confidence import ConfidenceModel, Estimate, features, is_fitted
+from knowledge_navigator.answering.confidence import (
+    DOUBTING,
+    SUPPORTING,
+    ConfidenceModel,
+    Estimate,
+    features,
+    is_fitted,
+)
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.evaluation.judging import is_right
@@ -85,6 +92,7 @@ def _regress(
     prior = np.array([start.get(name, 0.0) for name in names])
     pull = STIFFNESS * np.maximum(values.var(axis=0), 0.05)
     weights = prior.copy()
+    signs = np.array([(name in SUPPORTING) - (name in DOUBTING) for name in names])
 
     def loss(tried: Floats) -> float:
         logits = values @ tried
@@ -94,8 +102,11 @@ def _regress(
         chances = 1 / (1 + np.exp(-np.clip(values @ weights, -30, 30)))
         gradient = values.T @ (counts * (chances - labels)) + pull * (weights - prior)
         curvature = (values.T * counts * chances * (1 - chances)) @ values + np.diag(pull)
-        step = np.linalg.solve(curvature, gradient)
-        weights = min((weights - step / 2**halvings for halvings in range(12)), key=loss)
+        free = (weights != 0) | (signs * gradient <= 0)  # the others rest on their bound
+        step = np.zeros(len(names))
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
+        tried = (weights - step / 2**halvings for halvings in range(12))
+        weights = min((np.where(signs * each < 0, 0.0, each) for each in tried), key=loss)
     return {**start, **dict(zip(names, weights.round(4).tolist(), strict=True))}
 
 

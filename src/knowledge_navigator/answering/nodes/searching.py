@@ -48,8 +48,13 @@ def rerank(state: State, run: Run) -> State:
     for number, findings in enumerate(state["findings"]):
         is_side = number >= len(state["plan"].questions)
         count = _SIDE_CANDIDATES if is_side else run.profile.reranked if reorders else run.profile.read
-        score_candidates(findings.query, findings.candidates[:count], run.scorer)
-        scored += len(findings.candidates[:count])
+        chosen = findings.candidates[:count]
+        if run.strategy == "agentic":  # fusion buries what only the keywords find, such as a table's row
+            best_by_keyword = max(findings.candidates, key=lambda c: c.keyword_score or 0.0, default=None)
+            if best_by_keyword and best_by_keyword not in chosen and best_by_keyword.quotes:
+                chosen[-1] = best_by_keyword
+        score_candidates(findings.query, chosen, run.scorer)
+        scored += len(chosen)
         if reorders and findings.query.is_english:
             findings.candidates = by_score(findings.candidates)
     return {"findings": state["findings"], "detail": {"scored": scored, "reordered": reorders}}

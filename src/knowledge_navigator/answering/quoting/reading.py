@@ -14,7 +14,6 @@ from knowledge_navigator.retrieval.query import Query
 from knowledge_navigator.retrieval.reranking import window
 
 _ROW_WORDS = 60
-_AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹#]|(?<![\w.,])[$€£¥₹]?(?!\d{4} )\d[\d.,]*(?<=\d) )$")
 _WORD = re.compile(r"\w+")
 _EDGES = re.compile(r"^[\s,;:(\"“`]+|[\s,;:.\"”]+$")
 
@@ -79,8 +78,7 @@ def _locate(quote: Quote, start: int, end: int) -> Quote:
     """From a range of the text as read to a range of the passage."""
     if quote.kind is BlockKind.TABLE_ROW:
         return cell_quote(quote, _cell_at(quote, end))
-    if amount := _AMOUNT_BEFORE.search(quote.snippet[:start]):  # the reader often leaves it out
-        start = amount.start()
+    start -= quote.snippet[:start].endswith(tuple("$€£¥₹#"))
     end += quote.snippet[end:].startswith("%")
     words = quote.snippet[start:end]
     trimmed = _EDGES.sub("", words) or words

@@ -70,18 +70,19 @@ class Encoder:
 
     def encode(self, first: str, second: str | None = None, *, limit: int | None = None) -> "Encoding":
         """Cuts the end of what does not fit. Of a pair, the shorter text keeps up to half the room."""
-        tokenizer = self.tokenizer
+        room = min(limit or self.window, self.window)
+        whole = self.tokenizer.encode(first, second)
+        if len(whole) <= room:
+            return whole
+        room -= self.tokenizer.num_special_tokens_to_add(second is not None)
         texts = [first] if second is None else [first, second]
-        parts = [tokenizer.encode(text, add_special_tokens=False) for text in texts]
-        room = min(limit or self.window, self.window) - tokenizer.num_special_tokens_to_add(
-            second is not None
-        )
-        for done, part in enumerate(sorted(parts, key=len)):
-            part.truncate(room // (len(parts) - done))
-            room -= len(part)
-        if second is None:
-            return tokenizer.post_process(parts[0])
-        return tokenizer.post_process(parts[0], parts[1])
+        offsets = [self.tokenizer.encode(text, add_special_tokens=False).offsets for text in texts]
+        for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(offsets[at]))):
+            kept = min(len(offsets[at]), room // (len(texts) - done))
+            room -= kept
+            if kept < len(offsets[at]):
+                texts[at] = texts[at][: min(offsets[at][kept][0], len(texts[at]) - 1)].rstrip()
+        return self.encode(*texts, limit=limit)
 
     def run(self, encodings: Sequence["Encoding"]) -> list[Outputs]:
         self.load()
