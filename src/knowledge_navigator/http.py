@@ -132,7 +132,7 @@ class Client:
     ) -> Self:
         """Under the compliance settings. `named` is for what the owner typed, never a caller or a page."""
         return cls(
-            named=named,
+            named=[*named, *(f"http://{host}" for host in settings.intranet_hosts)],
             credentials=credentials,
             allowed_domains=settings.allowed_source_domains,
             public_only=settings.public_sources_only,
@@ -177,6 +177,10 @@ class Client:
                 return response
             url = redirect_target(response)
         raise FetchError("redirect_loop", f"{url.host} redirects without end; use the page's final address.")
+
+    def check(self, address: str) -> None:
+        """Raises the `FetchError` that the guard would, without connecting."""
+        self._checked_hosts(parse_url(address))
 
     def close(self) -> None:
         while self._pools:
@@ -251,7 +255,7 @@ class Client:
             rule = (
                 "PUBLIC_SOURCES_ONLY forbids it"
                 if self._public_only
-                else "only the owner can add it, on the command line or in the settings"
+                else "only the owner can add it, on the command line or in NAVIGATOR_INTRANET_HOSTS"
             )
             raise FetchError("blocked", f"{url.netloc.decode()} is not a public address; {rule}.")
         return addresses

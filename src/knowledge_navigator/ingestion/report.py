@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from knowledge_navigator.errors import UsageError
 
-Status = Literal["indexed", "unchanged", "duplicate", "removed", "skipped", "failed"]
+Status = Literal["indexed", "unchanged", "duplicate", "removed", "skipped", "failed", "valid"]
 STATUSES: tuple[Status, ...] = ("indexed", "unchanged", "duplicate", "removed", "skipped", "failed")
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
@@ -40,7 +40,11 @@ class Outcome:
 
 
 def status_of(reason: str) -> Status:
-    return "skipped" if reason in ("unsupported", "excluded") else "failed"
+    return "skipped" if reason in ("unsupported", "excluded", "restricted") else "failed"
+
+
+def outcome_of(source: str, reason: str, message: str) -> Outcome:
+    return Outcome(source, status_of(reason), reason=reason, message=message)
 
 
 @dataclass
@@ -53,7 +57,7 @@ class ImportReport:
     @property
     def counts(self) -> dict[Status, int]:
         counted = Counter(outcome.status for outcome in self.documents)
-        return {status: counted[status] for status in STATUSES}
+        return {status: counted[status] for status in (*STATUSES, *counted)}  # only a check has `valid`
 
     @property
     def counts_by_type(self) -> dict[str, Counter[Status]]:
@@ -76,6 +80,17 @@ class ImportReport:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.counts.items() if count)
         return f"{counts or 'No documents found'}; {self.chunks:,} chunks added in {self.seconds:.1f} s."
 
+    def extend(self, other: "ImportReport") -> None:
+        """Of a document that two sources hold, the second tells only if it has changed it."""
+        told = {outcome.source for outcome in self.documents}
+        self.documents += [
+            each
+            for each in other.documents
+            if each.source not in told or each.status in ("indexed", "removed")
+        ]
+        self.embedded += other.embedded
+        self.seconds += other.seconds
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "counts": self.counts,
@@ -87,15 +102,16 @@ class ImportReport:
         }
 
     def to_markdown(self) -> str:
+        statuses = list(self.counts)
         by_type = [
-            [name, *(str(c[status]) for status in STATUSES)] for name, c in self.counts_by_type.items()
+            [name, *(str(c[status]) for status in statuses)] for name, c in self.counts_by_type.items()
         ]
         problems = [[each.source, each.status, each.reason or "", each.explanation] for each in self.problems]
         copies = [[each.source, each.duplicate_of] for each in self.documents if each.duplicate_of]
         return "\n".join(
             [
                 f"# Import report\n\n{self.summary}\n",
-                *_section("By type", ["type", *STATUSES], by_type),
+                *_section("By type", ["type", *statuses], by_type),
                 *_section("Problems", ["source", "status", "reason", "what to do"], problems),
                 *_section("Duplicates", ["source", "same as"], copies),
             ]

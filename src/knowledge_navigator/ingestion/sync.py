@@ -8,18 +8,20 @@ from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.errors import ReadError
 from knowledge_navigator.ingestion.drafting import Drafter, source_of
+from knowledge_navigator.ingestion.folders import FOLDER
 from knowledge_navigator.ingestion.publisher import Publisher, removed_outcome, standing_outcomes
-from knowledge_navigator.ingestion.report import Outcome
+from knowledge_navigator.ingestion.report import Outcome, outcome_of
 from knowledge_navigator.readers.formats import format_of, why_unsupported
 from knowledge_navigator.readers.registry import Item
 from knowledge_navigator.readers.workers import ReadTask, read_in_workers
 from knowledge_navigator.settings.reading import ReadLimits
-from knowledge_navigator.sources.protocol import Entry, Listing, Source
+from knowledge_navigator.sources.protocol import Entry, Listing, Source, SourceError
 from knowledge_navigator.storage.blobs import digest_of
 from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.records import EntryState, Problem, Revision, Root, StoredEntry
 from knowledge_navigator.storage.roots import list_removals, mark_synced, stored_entries
+from knowledge_navigator.storage.runs import save_run
 from knowledge_navigator.storage.writer import remove_entries
 
 Progress = Callable[[str, int, int], None]
@@ -29,6 +31,14 @@ MEMBERS_AT_ONCE = 2_000
 FEWEST_IN_MASS_REMOVAL = 3
 _EXCLUDED = "It matches a pattern given to --exclude. To bring it back, ingest with --exclude '!PATTERN'."
 _REMOVED = "It was removed from the library. To bring it back, ingest it by its own path."
+_MISSING_FILES = (
+    "{lost:,} of its {had:,} files are missing, so none was removed. Mount its drive, "
+    "follow a move with `navigator relocate OLD NEW`, or confirm with --allow-mass-removal."
+)
+_MISSING_PAGES = (
+    "{lost:,} of its {had:,} pages are missing, so none was removed. Check that they can still be opened, "
+    "or confirm with --allow-mass-removal."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +67,10 @@ class Sync:
             self._known = stored_entries(connection, root, part)
             self._removals = list_removals(connection, root.id)
         self._publisher = Publisher(library, principal, root, drafter.load_embedder)
+        self._held = {location for location, member in self._removals if not member}
+        self._listed: dict[str, None] = {}
+        self._unlisted: set[str] = set()
+        self._due = self._failed = 0
         self._gone: dict[str, StoredEntry] = {}
         self._gone_by_digest: dict[str | None, list[str]] = {}
         self._moves: dict[str, str] = {}
@@ -64,36 +78,44 @@ class Sync:
 
     def run(self, source: Source, *, allow_mass_removal: bool, progress: Progress | None) -> list[Outcome]:
         listing = source.list({place: each.state.fingerprint for place, each in self._known.items()})
-        held = {location for location, member in self._removals if not member}
-        entries = [entry for entry in listing.entries if not _is_held(entry.location, held)]
-        failures = [failure for failure in listing.failures if not _is_held(failure.location, held)]
-        self._find_gone(listing)
+        outcomes = self._take(listing, progress)
+        while listing.next_part:
+            listing = listing.next_part()
+            outcomes += self._take(listing, progress)
+        removed, faults = self._conclude(listing, allow_mass_removal=allow_mass_removal)
+        failed = {outcome.source for outcome in outcomes if outcome.status == "failed"}
+        outcomes += removed + [outcome_of(*fault) for fault in faults if fault.source not in failed]
+        return outcomes + self._left_out(listing, {outcome.source for outcome in outcomes})
+
+    def _take(self, listing: Listing, progress: Progress | None) -> list[Outcome]:
+        """Publish one part of the listing."""
+        self._listed.update(dict.fromkeys(entry.location for entry in listing.entries))
+        self._unlisted.update(failure.location for failure in listing.failures)
+        if listing.is_complete and not listing.next_part:
+            self._find_gone()
+        entries = [entry for entry in listing.entries if not _is_held(entry.location, self._held)]
+        failures = [failure for failure in listing.failures if not _is_held(failure.location, self._held)]
         for location, reason, message in failures:
             earlier = self._known[location].state if location in self._known else EntryState(location)
             self._record(replace(earlier, digest=None, problems=(Problem(location, reason, message),)))
+        settled = self._publisher.outcomes
+        self._due += len(entries)
+        self._failed += len(failures)
 
         def count() -> None:
             if progress:
-                progress("Reading", max(0, len(self._publisher.outcomes) - len(failures)), len(entries))
+                progress("Reading", max(0, len(settled) - self._failed), self._due)
 
         pending = entries
         while pending:
             pending = self._read(pending, count)
         count()
-
-        settled = self._publisher.outcomes
         locations = [entry.location for entry in entries] + [failure.location for failure in failures]
-        outcomes = [outcome for location in locations for outcome in settled[location]]
-        outcomes += self._remove(listing, allow_mass_removal=allow_mass_removal)
-        return outcomes + self._left_out(listing, held, {outcome.source for outcome in outcomes})
+        return [outcome for location in locations for outcome in settled[location]]
 
-    def _find_gone(self, listing: Listing) -> None:
-        if not listing.is_complete:
-            return
-        listed = {entry.location for entry in listing.entries}
-        unlisted = {failure.location for failure in listing.failures}
+    def _find_gone(self) -> None:
         for location, stored in self._known.items():
-            if location not in listed and not _lies_in(location, unlisted):
+            if location not in self._listed and not _lies_in(location, self._unlisted):
                 self._gone[location] = stored
                 if stored.documents and not any(each.source == location for each in stored.state.problems):
                     self._gone_by_digest.setdefault(stored.state.digest, []).append(location)
@@ -140,7 +162,7 @@ class Sync:
             if (file_format := format_of(entry.name)) is None:
                 raise ReadError("unsupported", why_unsupported(entry.name))
             data = entry.fetch()
-        except ReadError as error:
+        except (ReadError, SourceError) as error:
             self._fail(entry, None, error)
             return None
         digest = digest_of(data)
@@ -199,7 +221,7 @@ class Sync:
             entry.location, entry.url, entry.restrictions, entry.fingerprint, digest, recipe, problems
         )
 
-    def _fail(self, entry: Entry, digest: str | None, error: ReadError) -> None:
+    def _fail(self, entry: Entry, digest: str | None, error: ReadError | SourceError) -> None:
         """With a digest, the same bytes are not tried again."""
         self._record(self._state(entry, digest, (Problem(entry.location, error.reason, error.message),)))
 
@@ -212,34 +234,34 @@ class Sync:
         if stored is None or stored.state != state:
             self._publisher.add_state(state)
 
-    def _remove(self, listing: Listing, *, allow_mass_removal: bool) -> list[Outcome]:
+    def _conclude(self, listing: Listing, *, allow_mass_removal: bool) -> tuple[list[Outcome], list[Problem]]:
+        """Remove what is gone and note the run. Returns what was removed, and the source's own faults."""
         excluded = set(listing.excluded)
         doomed = {location for location in self._gone if _lies_in(location, excluded)}
         lost = sum(bool(each.documents) for place, each in self._gone.items() if place not in doomed)
         had = sum(bool(each.documents) for place, each in self._known.items() if place not in doomed)
-        is_empty = not (listing.entries or listing.excluded)
+        is_empty = not (self._listed or listing.excluded)
         is_suspect = (
             lost > had / 2 and (is_empty or lost >= FEWEST_IN_MASS_REMOVAL) and not allow_mass_removal
         )
+        faults = [Problem(*fault) for fault in listing.faults]
+        if is_suspect:
+            message = _MISSING_FILES if self._root.kind == FOLDER else _MISSING_PAGES
+            faults.append(Problem(self._part, "missing", message.format(lost=lost, had=had)))
         self._publisher.flush()
         with self._library.publishing() as publication:
             removed = remove_entries(publication, self._tenant, doomed if is_suspect else self._gone.keys())
-            if listing.is_complete and not is_suspect and self._part == self._root.location:
-                mark_synced(publication.connection, self._root.id)
-        outcomes = [removed_outcome(document) for document in removed]
-        if is_suspect:
-            message = (
-                f"{lost:,} of its {had:,} files are missing, so none was removed. Mount its drive, "
-                "follow a move with `navigator relocate OLD NEW`, or confirm with --allow-mass-removal."
-            )
-            outcomes.append(Outcome(self._part, "failed", reason="missing", message=message))
-        return outcomes
+            if self._part == self._root.location and (listing.is_complete or faults):
+                save_run(publication.connection, self._root.id, is_finished=True, problems=faults)
+                if listing.is_complete and not is_suspect:
+                    mark_synced(publication.connection, self._root.id)
+        return [removed_outcome(document) for document in removed], faults
 
-    def _left_out(self, listing: Listing, held: set[str], reported: set[str]) -> list[Outcome]:
-        messages = dict.fromkeys(listing.excluded, _EXCLUDED)
-        messages |= {each.location: _REMOVED for each in listing.entries if _is_held(each.location, held)}
+    def _left_out(self, listing: Listing, reported: set[str]) -> list[Outcome]:
+        messages = dict.fromkeys(listing.excluded, _EXCLUDED) | dict(listing.declined)
+        messages |= {location: _REMOVED for location in self._listed if _is_held(location, self._held)}
         return [
-            Outcome(location, "skipped", reason="excluded", message=message)
+            outcome_of(location, "excluded", message)
             for location, message in messages.items()
             if location not in reported
         ]

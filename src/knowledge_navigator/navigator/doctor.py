@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,29 +9,24 @@ from typing import Literal
 
 from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.ingestion.folders import FOLDER
+from knowledge_navigator.ingestion.states import source_states
 from knowledge_navigator.models.encoders.hub import folder_on_disk
 from knowledge_navigator.models.encoders.roles import LocalEmbedder
 from knowledge_navigator.models.remote_embedders import RemoteEmbedder, open_remote_embedder
+from knowledge_navigator.navigator.outflows import LLMS, Outflow, outflows, probe
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.readers import ocr
-from knowledge_navigator.settings.answering import PROFILES
 from knowledge_navigator.settings.strays import strays
+from knowledge_navigator.sources.search import missing_setting
 from knowledge_navigator.storage.library import CATALOG_FILE
-from knowledge_navigator.storage.records import COLLECTION
 from knowledge_navigator.storage.status import LibraryStatus, status_of
 
 Status = Literal["ok", "warning", "failed"]
 Results = Iterator[tuple[Status, str]]
 
 LOW_DISK_BYTES = 500_000_000
-_PROBE_SCHEMA = {"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]}
 _ENCODERS = ("reranker", "reader", "entailment")
-# Each language model's setting, and what it is sent.
-_LLMS = {
-    "llm": "Questions, their conversations and the passages selected",
-    "critic_llm": "Questions, draft answers and the passages cited",
-    "escalation_llm": "Hard questions and the passages selected",
-}
 
 
 @dataclass(frozen=True)
@@ -41,12 +35,6 @@ class Finding:
     status: Status
     detail: str
     """Unless the status is ok, it ends with the remedy."""
-
-
-@dataclass(frozen=True)
-class Outflow:
-    what: str
-    to: str
 
 
 @dataclass(frozen=True)
@@ -69,23 +57,24 @@ class Doctor:
         self._parts = parts
         self._settings = parts.settings
         self._library: LibraryStatus | None = None
-        self._outflows: list[Outflow] = []
+        self._downloads: list[Outflow] = []
 
     def check(self) -> Checkup:
         """Downloads nothing and creates no library. A configured model is sent one fixed sentence."""
-        self._library, self._outflows = None, []
+        self._library, self._downloads = None, []
         findings = [
             *(_stray_findings() or [Finding("settings", "ok", "Every setting is valid.")]),
             *_run("storage", self._storage()),
             *_run("library", self._contents()),
             *_run("embedder", self._embedder()),
             *(finding for role in _ENCODERS for finding in _run(role, self._role(role))),
-            *(finding for setting in _LLMS for finding in _run(setting, self._llm(setting))),
+            *(finding for setting in LLMS for finding in _run(setting, self._llm(setting))),
+            *_run("web_search", self._web_search()),
             Finding(
                 "ocr", "ok", "Scans are read." if ocr.available() else f"A scan is not read. {ocr.REMEDY}"
             ),
         ]
-        return Checkup(findings, self._outflows)
+        return Checkup(findings, [*outflows(self._parts, self._library), *self._downloads])
 
     def _storage(self) -> Results:
         folder = self._parts.folder
@@ -119,6 +108,8 @@ class Doctor:
                 f"The catalog in {self._parts.folder} is damaged; restore a backup, or ingest anew.",
             )
             return
+        with self._parts.library.catalog.reading() as connection:
+            sources = source_states(connection, OWNER)
         self._library = held = status_of(self._parts.library, OWNER)
         yield "ok", f"Documents: {held.documents:,}. Chunks: {held.chunks:,}."
         if held.chunks_without_vector:
@@ -126,18 +117,23 @@ class Doctor:
                 "warning",
                 f"Chunks without a vector: {held.chunks_without_vector:,}; run `navigator reindex`.",
             )
-        for root in held.roots:
-            if root.kind == COLLECTION:
-                continue
-            if "://" in root.location:
-                self._outflows.append(
-                    Outflow("Requests for its pages, when it is synchronised", root.location)
-                )
-            elif not Path(root.location).exists():
+        for source in sources:
+            if source.kind == FOLDER and not Path(source.location).exists():
                 yield (
                     "warning",
-                    f"The source {root.location} is gone; reconnect it, or run `navigator relocate`.",
+                    f"The source {source.location} is gone; reconnect it, or run `navigator relocate`.",
                 )
+            elif source.state == "failed":
+                yield "warning", f"The last run of {source.location} failed; `navigator sources` says why."
+
+    def _web_search(self) -> Results:
+        service = self._settings.web_search
+        if service == "off":
+            yield "ok", "It is off, so only the library is searched."
+        elif fault := missing_setting(self._settings):
+            yield "failed", fault
+        else:
+            yield "ok", f"A question that the library cannot answer goes to {service}. None was sent now."
 
     def _embedder(self) -> Results:
         wanted = self._settings.embedder
@@ -153,8 +149,6 @@ class Doctor:
             yield from self._encoder(name, lambda: LocalEmbedder(name).encoder.load())
 
     def _remote_embedder(self, embedder: RemoteEmbedder) -> Results:
-        if embedder.leaves_machine:
-            self._outflows.append(Outflow("The text of every document, and every question", embedder.name))
         yield (
             "ok",
             f"{embedder.name} gives vectors of {len(embedder.embed_query('Are you ready?'))} dimensions.",
@@ -165,29 +159,18 @@ class Doctor:
 
     def _encoder(self, name: str, load: Callable[[], None]) -> Results:
         if folder_on_disk(name) is None:
-            self._outflows.append(Outflow(f"One request to download {name}", "Hugging Face"))
+            self._downloads.append(Outflow(f"One request to download {name}", "Hugging Face"))
             yield "warning", f"{name} is not on this machine yet; run `navigator models pull` while online."
         else:
             load()
             yield "ok", f"{name} loads."
 
     def _llm(self, setting: str) -> Results:
-        if (name := getattr(self._settings, setting)) is None:
+        if getattr(self._settings, setting) is None:
             if setting == "llm":
                 yield "ok", "None is set, so answers are quotations. For prose, set NAVIGATOR_LLM."
             return
-        model = self._parts.chat_model(name)
-        if model.leaves_machine:
-            self._outflows.append(Outflow(_LLMS[setting], name))
-        started = time.monotonic()
-        allowed = self._settings.deadline or PROFILES[self._settings.profile].deadline_seconds
-        model.complete(
-            system="", user="Are you ready?", schema=_PROBE_SCHEMA, max_tokens=64, deadline=started + allowed
-        )
-        yield (
-            "ok",
-            f"{name} replied in {time.monotonic() - started:.1f} s. Its window is {model.window:,} tokens.",
-        )
+        yield "ok", probe(self._parts, setting)
 
 
 def _stray_findings() -> list[Finding]:

@@ -1,10 +1,11 @@
 """The files in a folder."""
 
+import json
 import os
 import stat
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from knowledge_navigator.errors import ReadError
@@ -13,6 +14,8 @@ from knowledge_navigator.sources.protocol import Entry, Failure, Listing
 # What programs leave among people's documents, besides hidden files.
 LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "node_modules"})
 OFFICE_LOCK_PREFIX = "~$"
+ADDRESSES_FILE = ".addresses.json"
+"""In a folder of saved pages: the address of each file, by its name."""
 
 _SECOND = 1_000_000_000
 _COARSE_TICK, _FINE_TICK = 2 * _SECOND, _SECOND // 50  # of FAT's clock, and of any other file system's
@@ -25,6 +28,14 @@ def is_passed_over(name: str) -> bool:
 def location_of(path: Path) -> str:
     """Bytes in a name that are not UTF-8 are spelled out, since no database takes them."""
     return os.fsencode(path.as_posix()).decode("utf-8", "backslashreplace")
+
+
+def saved_addresses(folder: Path) -> dict[str, str]:
+    try:
+        pairs = json.loads((folder / ADDRESSES_FILE).read_bytes()).items()
+        return {name: url for name, url in pairs if url.startswith(("http://", "https://"))}
+    except (OSError, ValueError, AttributeError):
+        return {}
 
 
 class FolderSource:
@@ -41,6 +52,7 @@ class FolderSource:
         """`is_excluded` takes a location and whether it is a folder; `check_size` raises ReadError."""
         self._path, self._data_folder = path, data_folder
         self._is_excluded, self._check_size = is_excluded, check_size
+        self._addresses = cache(saved_addresses)
 
     def list(self, fingerprints: Mapping[str, str | None]) -> Listing:
         entries, failures, excluded = [], [], []
@@ -70,7 +82,8 @@ class FolderSource:
 
     def _entry(self, path: Path, location: str, status: os.stat_result) -> Entry:
         name = location.rpartition("/")[2]
-        return Entry(location, name, partial(self._read, path, status), _fingerprint(status), path.as_uri())
+        url = self._addresses(path.parent).get(name) or path.as_uri()
+        return Entry(location, name, partial(self._read, path, status), _fingerprint(status), url)
 
     def _read(self, path: Path, status: os.stat_result) -> bytes:
         if not stat.S_ISREG(status.st_mode):

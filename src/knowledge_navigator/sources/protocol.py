@@ -1,10 +1,19 @@
 """The seam between synchronisation and wherever documents live."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from knowledge_navigator.domain.principal import Restriction
+from knowledge_navigator.errors import NavigatorError
+
+
+class SourceError(NavigatorError):
+    """One address did not give what was asked of it. It is reported, and the others go on."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason, self.message = reason, message
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +25,7 @@ class Entry:
     name: str
     """A file name. Its extension picks the reader, and its stem is the title of last resort."""
     fetch: Callable[[], bytes]
-    """Raises ReadError. An entry that fails as `unreadable` is tried again by the next run."""
+    """Raises ReadError or SourceError, and is then tried again by the next run."""
     fingerprint: str | None = None
     """Changes whenever the bytes may have. With None they are always fetched and compared."""
     url: str | None = None
@@ -41,6 +50,15 @@ class Listing:
     """Locations that the owner's patterns leave out. What the library holds under them is removed."""
     is_complete: bool = True
     """An incomplete listing removes nothing."""
+    declined: Mapping[str, str] = field(default_factory=dict)
+    """Locations that the source leaves out on purpose, each with the reason as a sentence."""
+    faults: Sequence[Failure] = ()
+    """What is wrong with the source as a whole, such as why the listing is incomplete."""
+    next_part: Callable[[], "Listing"] | None = None
+    """A slow listing comes in parts, and each is published before the next is asked for.
+
+    Of all but the last, only the entries and the failures count.
+    """
 
 
 class Source(Protocol):

@@ -38,7 +38,7 @@ def list_roots(connection: Connection, tenant: str) -> list[Root]:
 def save_root(
     publication: Publication, tenant: str, *, kind: str, location: str, options: Mapping[str, Any]
 ) -> Root:
-    """Add the root, or replace its options."""
+    """Add the root, or replace its kind and options."""
     connection = publication.connection
     root_id = connection.scalar(
         select(roots.c.id).where(roots.c.tenant == tenant, roots.c.location == location)
@@ -49,7 +49,7 @@ def save_root(
             insert(roots).values(id=root_id, tenant=tenant, kind=kind, location=location, options=options)
         )
     else:
-        connection.execute(update(roots).where(roots.c.id == root_id).values(options=options))
+        connection.execute(update(roots).where(roots.c.id == root_id).values(kind=kind, options=options))
     return Root(root_id, kind, location, options, None)
 
 

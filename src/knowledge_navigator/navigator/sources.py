@@ -1,0 +1,253 @@
+"""Folders, pages, sites and Confluence spaces: adding them, and keeping them current."""
+
+import os
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.errors import NotFoundError, UsageError
+from knowledge_navigator.ingestion import folders
+from knowledge_navigator.ingestion.publisher import removed_outcome
+from knowledge_navigator.ingestion.report import ImportReport, Outcome, outcome_of
+from knowledge_navigator.ingestion.states import SourceState, source_states
+from knowledge_navigator.ingestion.sync import Progress
+from knowledge_navigator.navigator.documents import AfterChange, Documents
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.sources.folder import location_of
+from knowledge_navigator.sources.protocol import Failure
+from knowledge_navigator.sources.specs import Options, SourceSpec, is_address, spec_of
+from knowledge_navigator.storage.records import COLLECTION, Root
+from knowledge_navigator.storage.roots import delete_root, list_roots
+from knowledge_navigator.storage.runs import read_runs, save_run
+
+if TYPE_CHECKING:
+    from knowledge_navigator.navigator.remotes import Remotes
+
+Named = str | Path | Iterable[str | Path]
+PackEntry = tuple[str, SourceSpec | Failure]
+
+
+class Sources:
+    """A `source` is named by its id, or by its location as `all` gives it."""
+
+    def __init__(self, parts: Parts, documents: Documents, after_change: AfterChange) -> None:
+        self._parts, self._documents, self._after_change = parts, documents, after_change
+
+    def ingest(
+        self,
+        named: Named = (),
+        *,
+        pack: Path | None = None,
+        by_owner: bool = True,
+        wait_for_vectors: bool = True,
+        allow_mass_removal: bool = False,
+        progress: Progress | None = None,
+        principal: Principal = OWNER,
+        **options: Unpack[Options],
+    ) -> ImportReport:
+        """Add paths and addresses, and then a pack's, or bring them up to date.
+
+        Pass `by_owner=False` for what a caller of your service names: it must then be a public address.
+        """
+        run: dict[str, Any] = {
+            "wait_for_vectors": wait_for_vectors,
+            "allow_mass_removal": allow_mass_removal,
+            "progress": progress,
+            "principal": principal,
+        }
+        specs, entries = self._described(named, pack, options)
+        paths = [spec.location for spec in specs if spec.kind == folders.FOLDER]
+        if not by_owner and (paths or pack):
+            raise UsageError("That is not a web address; write http:// or https:// and a host.")
+        report = ImportReport()
+        if paths:
+            report = self._documents.ingest(paths, exclude=options.get("exclude", ()), **run)
+        for spec in specs:
+            if spec.kind != folders.FOLDER:
+                report.extend(self._remotes.ingest(spec, by_owner=by_owner, **run))
+        for name, entry in entries:
+            if isinstance(entry, Failure):
+                report.documents.append(outcome_of(*entry))
+            elif entry.kind == folders.FOLDER:
+                report.extend(self._folder(name, entry.location, exclude=entry.exclude, **run))
+            else:
+                report.extend(self._remotes.ingest(entry, by_owner=True, **run))
+        return report
+
+    def validate(
+        self, named: Named = (), *, pack: Path | None = None, **options: Unpack[Options]
+    ) -> ImportReport:
+        """Whether each source can be read, as `valid` or `failed`. The library is not opened."""
+        started = time.perf_counter()
+        specs, entries = self._described(named, pack, options)
+        outcomes = []
+        for name, entry in [*(("", spec) for spec in specs), *entries]:
+            if isinstance(entry, Failure):
+                outcomes.append(outcome_of(*entry))
+                continue
+            is_folder = entry.kind == folders.FOLDER
+            if failure := _folder_fault(entry) if is_folder else self._remotes.probe(entry):
+                message = f"{name}: {failure.message}" if name else failure.message
+                outcomes.append(Outcome(entry.location, "failed", entry.kind, failure.reason, message))
+            else:
+                outcomes.append(Outcome(entry.location, "valid", entry.kind))
+        return ImportReport(outcomes, seconds=time.perf_counter() - started)
+
+    def admit(self, address: str, **options: Unpack[Options]) -> str:
+        """The address as it will be known, if anyone may add it; else a UsageError. Nothing is fetched."""
+        spec = spec_of(address, self._parts.settings, **options)
+        self._remotes.admit(spec)
+        return spec.location
+
+    def snapshot(
+        self,
+        addresses: Iterable[str],
+        folder: Path,
+        *,
+        progress: Progress | None = None,
+        **options: Unpack[Options],
+    ) -> tuple[dict[str, Path], list[Outcome]]:
+        """Save pages in a folder, to be ingested without a network. Returns the files and the failures."""
+        specs = [spec_of(address, self._parts.settings, **options) for address in addresses]
+        return self._remotes.snapshot(specs, folder, progress)
+
+    def all(self, *, principal: Principal = OWNER) -> list[SourceState]:
+        with self._parts.library.catalog.reading() as connection:
+            return source_states(connection, principal)
+
+    def get(self, source: str | int, *, principal: Principal = OWNER) -> SourceState:
+        states = self.all(principal=principal)
+        for state in states:
+            if source in (state.id, state.location):
+                return state
+        for state in states:
+            if isinstance(source, str) and _key(source) == _key(state.location):
+                return state
+        raise NotFoundError(f"The library has no source {source!r}; `navigator sources` lists them.")
+
+    def due(self, *, principal: Principal = OWNER) -> list[Root]:
+        """Those that were last tried over `sync_minutes` ago."""
+        if not (minutes := self._parts.settings.sync_minutes):
+            return []
+        with self._parts.library.catalog.reading() as connection:
+            runs = read_runs(connection, principal.tenant)
+        since = datetime.now(UTC) - timedelta(minutes=minutes)
+        return [
+            root
+            for root in self._roots(principal)
+            if (tried := runs[root.id].tried_at if root.id in runs else root.synced_at) and tried < since
+        ]
+
+    def sync(
+        self,
+        sources: Sequence[str | int] | None = None,
+        *,
+        wait_for_vectors: bool = True,
+        allow_mass_removal: bool = False,
+        progress: Progress | None = None,
+        principal: Principal = OWNER,
+    ) -> ImportReport:
+        """Bring these sources, or all, up to date."""
+        run: dict[str, Any] = {
+            "wait_for_vectors": wait_for_vectors,
+            "allow_mass_removal": allow_mass_removal,
+            "progress": progress,
+            "principal": principal,
+        }
+        chosen = None if sources is None else {self.get(each, principal=principal).id for each in sources}
+        report = ImportReport()
+        for root in self._roots(principal):
+            if chosen is not None and root.id not in chosen:
+                continue
+            if root.kind == folders.FOLDER:
+                with self._parts.library.catalog.writing() as connection:
+                    save_run(connection, root.id, is_finished=False)
+                report.extend(self._folder(root.location, root.location, **run))
+            else:
+                report.extend(self._remotes.refresh(root, **run))
+        return report
+
+    def watch(self, stop: threading.Event | None = None) -> Iterator[ImportReport]:
+        """Synchronise the folders now and whenever a file changes, and any source when it is due."""
+        from knowledge_navigator.sources.watching import until_changed
+
+        def present() -> dict[int, Path]:
+            paths = {
+                root.id: Path(root.location) for root in self._roots(OWNER) if root.kind == folders.FOLDER
+            }
+            return {root_id: path for root_id, path in paths.items() if path.exists()}
+
+        stop = stop or threading.Event()
+        data_folder = self._parts.folder.parent.resolve()
+        while not stop.is_set():
+            watched = present()
+            for turn, _ in enumerate(until_changed([*watched.values()], data_folder=data_folder, stop=stop)):
+                if present() != watched:
+                    break
+                if chosen := [*(() if turn else watched), *(root.id for root in self.due())]:
+                    yield self.sync(chosen)
+
+    def remove(self, source: str | int, *, principal: Principal = OWNER) -> list[Outcome]:
+        """Forget a source, and erase its documents."""
+        root_id = self.get(source, principal=principal).id
+        if not principal.is_owner:
+            raise UsageError(
+                "A source may hold more than you can read, so only the library's owner removes it."
+            )
+        with self._parts.library.publishing() as publication:
+            removed = delete_root(publication, principal.tenant, root_id)
+        self._parts.library.scrub()
+        self._after_change(principal, may_answer=False)
+        return [removed_outcome(each) for each in removed]
+
+    @property
+    def _remotes(self) -> "Remotes":
+        """Imported late, since a folder needs no crawler."""
+        from knowledge_navigator.navigator.remotes import Remotes
+
+        return Remotes(self._parts, self._documents)
+
+    def _roots(self, principal: Principal) -> list[Root]:
+        with self._parts.library.catalog.reading() as connection:
+            return [root for root in list_roots(connection, principal.tenant) if root.kind != COLLECTION]
+
+    def _described(
+        self, named: Named, pack: Path | None, options: Options
+    ) -> tuple[list[SourceSpec], list[PackEntry]]:
+        """A pack's entry gives way to the same source among those that are named."""
+        describe = partial(spec_of, settings=self._parts.settings, **options)
+        specs = [*dict.fromkeys(map(describe, [named] if isinstance(named, str | Path) else named))]
+        if pack is None:
+            return specs, []
+        from knowledge_navigator.sources.pack import read_pack
+
+        keys = {_key(spec.location) for spec in specs}
+        entries = read_pack(pack, self._parts.settings)
+        return specs, [each for each in entries if _key(each[1].location) not in keys]
+
+    def _folder(self, name: str, path: str, **run: Any) -> ImportReport:
+        try:
+            return self._documents.ingest([path], **run)
+        except UsageError as error:
+            return ImportReport([outcome_of(name, "invalid", str(error))])
+
+
+def _key(location: str) -> str:
+    """Equal for the spellings of one path or address."""
+    from knowledge_navigator.sources.addresses import page_key
+
+    return page_key(location) if is_address(location) else location_of(folders.locate(location, ()))
+
+
+def _folder_fault(spec: SourceSpec) -> Failure | None:
+    path = folders.locate(spec.location, ())
+    if not os.path.exists(path):  # noqa: PTH110 - this one never raises
+        return Failure(spec.location, "not_found", "There is no such file or folder; check the path.")
+    if not os.access(path, os.R_OK):
+        return Failure(spec.location, "unreadable", "It cannot be opened; check its permissions.")
+    return None

@@ -1,0 +1,85 @@
+"""Sites, Confluence and web search."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, SecretStr, field_validator
+
+from knowledge_navigator.settings.guards import CommaSeparated
+from knowledge_navigator.settings.llm import ServerAddress, also_read_from
+
+MAX_ADDRESS_CHARACTERS = 2_000
+MAX_CRAWL_DEPTH = 1_000
+MAX_CRAWL_PAGES = 200_000
+
+
+class SourceSettings(BaseModel):
+    crawl_depth: int = Field(
+        20, ge=0, le=MAX_CRAWL_DEPTH, description="The most links between a crawl's start and a page."
+    )
+    crawl_pages: int = Field(
+        5_000, ge=1, le=MAX_CRAWL_PAGES, description="The most addresses that a crawl visits."
+    )
+    crawl_rate: float = Field(5, gt=0, description="The most requests a second to a site.")
+    fetch_timeout: float = Field(
+        120, gt=0, le=86_400, description="Seconds that one download may take, with its retries."
+    )
+    sync_minutes: float = Field(
+        360,
+        ge=0,
+        le=1_000_000,
+        description="Minutes after which the server and `--watch` refresh a source; 0 is never.",
+    )
+    intranet_hosts: CommaSeparated = Field(
+        (),
+        description="Hosts with private addresses that anyone who may add a source may name, "
+        "as in wiki.corp,docs.corp:8080.",
+    )
+    confluence_url: ServerAddress | None = Field(
+        None,
+        validation_alias=also_read_from("CONFLUENCE_URL"),
+        description="Where Confluence is, as in https://example.atlassian.net/wiki. Its token goes "
+        "nowhere else.",
+    )
+    confluence_email: str | None = Field(
+        None,
+        validation_alias=also_read_from("CONFLUENCE_EMAIL"),
+        description="The account of the token, for Confluence Cloud. Leave it unset for Data Center.",
+    )
+    confluence_token: SecretStr | None = Field(
+        None,
+        validation_alias=also_read_from("CONFLUENCE_TOKEN"),
+        description="An API token for Confluence Cloud, or a personal access token for Data Center.",
+    )
+    web_search: Literal["off", "tavily", "searxng"] = Field(
+        "off", description="The service that is sent a question that the library cannot answer."
+    )
+    tavily_api_key: SecretStr | None = Field(
+        None,
+        validation_alias=also_read_from("TAVILY_API_KEY"),
+        description="The key for Tavily. By itself it sends nothing.",
+    )
+    tavily_base_url: ServerAddress = Field(
+        "https://api.tavily.com", description="Where Tavily is, if behind a gateway."
+    )
+    tavily_search_depth: Literal["ultra-fast", "fast", "basic", "advanced"] = Field(
+        "basic",
+        validation_alias=also_read_from("TAVILY_SEARCH_DEPTH"),
+        description="How hard Tavily searches. With an empty library it is always `advanced`.",
+    )
+    tavily_max_results: int = Field(
+        5,
+        ge=1,
+        le=20,
+        validation_alias=also_read_from("TAVILY_MAX_RESULTS"),
+        description="The most pages that a web search reads, with either service.",
+    )
+    searxng_url: ServerAddress | None = Field(
+        None, validation_alias=also_read_from("SEARXNG_URL"), description="Where SearXNG is."
+    )
+
+    @field_validator("intranet_hosts")
+    @classmethod
+    def _bare_hosts(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        if any(set(host) & set("/*@ ") for host in hosts):
+            raise ValueError("list bare hosts, as in wiki.corp,docs.corp:8080")
+        return hosts

@@ -1,0 +1,1 @@
+"""Confluence, both Cloud and Data Center."""

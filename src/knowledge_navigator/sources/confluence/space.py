@@ -1,0 +1,203 @@
+"""A space, or a tree of pages in one, with its attachments and with who may read each."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
+from urllib.parse import quote, unquote
+
+from knowledge_navigator.domain.principal import Restriction
+from knowledge_navigator.http import Client
+from knowledge_navigator.readers import ocr
+from knowledge_navigator.readers.bounds import check_size
+from knowledge_navigator.readers.formats import format_of
+from knowledge_navigator.settings import Settings
+from knowledge_navigator.sources.confluence.api import Ancestor, Api, Attachment, WikiPage
+from knowledge_navigator.sources.confluence.cloud import Cloud
+from knowledge_navigator.sources.confluence.data_center import DataCenter
+from knowledge_navigator.sources.confluence.places import credentials_for, place_of
+from knowledge_navigator.sources.protocol import Entry, Failure, Listing, SourceError
+from knowledge_navigator.sources.specs import SourceSpec
+from knowledge_navigator.storage.blobs import digest_of
+
+PART_PAGES = 250
+REQUESTS_AT_ONCE = 4
+MAX_FAILED_PAGES = 25
+OWNER_ONLY = Restriction()
+
+_ATTACHMENTS = "/attachments"
+Line = tuple[WikiPage, Sequence[Ancestor] | None]
+"""A page with its ancestors, where they could be read."""
+
+
+class Space:
+    """For one run. Bodies and attachments are fetched only when their version has changed."""
+
+    def __init__(
+        self,
+        spec: SourceSpec,
+        client: Client,
+        settings: Settings,
+        *,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        """Raises SourceError unless the address leads to a space, and to a page where it names one."""
+        place = place_of(spec.location, settings)
+        self._api: Api = (Cloud if place.is_cloud else DataCenter)(client, place, settings)
+        self._key = place.space or self._api.space_of(place.page_id or "")
+        page_id = place.page_id or (place.title and self._api.page_titled(self._key, place.title))
+        self._place = replace(place, space=self._key, page_id=page_id)
+        self.location = self._place.location
+        self._settings, self._progress, self._is_open = settings, progress, spec.open_space
+        # What is read without a token is public.
+        self._is_signed_in = credentials_for(spec.location, settings) is not None
+        self._readers = cache(self._own_readers)
+        self._of_space: Restriction | None = None
+        self._held: dict[str, dict[str, str | None]] = defaultdict(dict)
+        self._stops: list[Failure] = []
+        self._unread: list[str] = []
+        self._failed_pages = 0
+
+    def probe(self) -> None:
+        """Raises SourceError unless pages can be listed."""
+        if self._is_signed_in:
+            self._api.check_sign_in()
+        next(self._api.pages(self._key), None)
+        if self._place.page_id:
+            self._api.body(self._place.page_id)
+
+    def list(self, fingerprints: Mapping[str, str | None]) -> Listing:
+        for location, fingerprint in fingerprints.items():
+            self._held[location.rpartition("/")[0]][location] = fingerprint
+        pages = []
+        try:
+            if self._is_signed_in:
+                self._api.check_sign_in()
+            for page in self._api.pages(self._key):
+                pages.append(page)
+                self._report("Listing", len(pages), len(pages))
+        except SourceError as error:
+            self._stop(error)
+        lines = [line for line in map(self._line, pages) if self._is_in_tree(*line)]
+        if self._place.page_id and not lines and not self._stops:
+            self._stop(SourceError("not_found", "The page is gone, archived or hidden. Check the address."))
+        if lines and self._is_signed_in and not self._is_open:
+            self._of_space = self._space_readers()
+        return self._part(lines, 0)
+
+    def _part(self, lines: Sequence[Line], first: int) -> Listing:
+        entries: list[Entry] = []
+        failures: list[Failure] = []
+        pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        try:
+            described = pool.map(self._describe, lines[first : first + PART_PAGES])
+            for done, (found, failure) in enumerate(described, first + 1):
+                entries += found
+                failures += [failure] if failure else []
+                self._report("Checking", done, len(lines))
+                self._failed_pages = self._failed_pages + 1 if failure else 0
+                if failure and self._failed_pages >= MAX_FAILED_PAGES:
+                    self._stop(SourceError(failure.reason, failure.message))
+                    break
+            else:
+                if first + PART_PAGES < len(lines):
+                    return Listing(
+                        entries, failures, next_part=partial(self._part, lines, first + PART_PAGES)
+                    )
+        finally:
+            pool.shutdown(cancel_futures=True)
+        unread = [Failure(self.location, "restricted", " ".join(dict.fromkeys(self._unread)))]
+        faults = self._stops + (unread if self._unread else [])
+        return Listing(entries, failures, is_complete=not self._stops, faults=faults)
+
+    def _line(self, page: WikiPage) -> Line:
+        try:
+            return page, self._api.ancestors(page)
+        except SourceError as error:
+            if self._place.page_id:  # it may belong to the tree
+                self._stop(error)
+            return page, None
+
+    def _is_in_tree(self, page: WikiPage, ancestors: Sequence[Ancestor] | None) -> bool:
+        return self._place.page_id in (None, page.id, *(each.id for each in ancestors or ()))
+
+    def _describe(self, line: Line) -> tuple[Sequence[Entry], Failure | None]:
+        page, ancestors = line
+        location, restrictions = self._place.location_of(page.id), self._restrictions(*line)
+        path = [each.title for each in ancestors or () if each.title]
+        fingerprint = f"{page.version} {digest_of(ascii((page.title, path)).encode())[:16]}"
+        fetch = partial(self._fetch_page, page, path)
+        entry = Entry(location, f"{page.id}.confluence", fetch, fingerprint, page.url, restrictions)
+        folder = location + _ATTACHMENTS
+
+        def attached(name: str, fetch: Callable[[], bytes], version: str | None) -> Entry:
+            url = f"{self._place.base}/download/attachments/{page.id}/{quote(name, safe='')}"
+            return Entry(f"{folder}/{quote(name, safe=' ')}", name, fetch, version, url, restrictions)
+
+        try:
+            found = {each.name: each for each in self._api.attachments(page.id) if _is_wanted(each.name)}
+        except SourceError as error:
+            # Those that the library holds must still follow the page's restrictions.
+            held = [
+                attached(unquote(place.removeprefix(f"{folder}/")), partial(_raise, error), version)
+                for place, version in self._held.get(folder, {}).items()
+            ]
+            return [entry, *held], Failure(folder, error.reason, error.message)
+        files = [attached(name, partial(self._download, each), each.version) for name, each in found.items()]
+        return [entry, *files], None
+
+    def _fetch_page(self, page: WikiPage, path: Sequence[str]) -> bytes:
+        """In the form that `readers.confluence` takes."""
+        body, is_cloud = self._api.body(page.id), self._place.is_cloud
+        return json.dumps({"title": page.title, "ancestors": path, "body": body, "cloud": is_cloud}).encode()
+
+    def _download(self, attachment: Attachment) -> bytes:
+        check_size(attachment.size, self._settings)
+        return self._api.download(attachment)
+
+    def _restrictions(self, page: WikiPage, ancestors: Sequence[Ancestor] | None) -> frozenset[Restriction]:
+        if not self._is_signed_in:
+            return frozenset()
+        if ancestors is None:
+            return frozenset([self._unreadable("The ancestors of some pages")])
+        own = map(self._readers, [*(each.id for each in ancestors), page.id])
+        return frozenset(each for each in (self._of_space, *own) if each is not None)
+
+    def _own_readers(self, content_id: str) -> Restriction | None:
+        try:
+            return self._api.readers(content_id)
+        except SourceError:
+            return self._unreadable("The restrictions of some pages")
+
+    def _space_readers(self) -> Restriction | None:
+        try:
+            return self._api.space_readers(self._key)
+        except SourceError:
+            remedy = "If every reader of the library may see the space, ingest it with --open-space."
+            return self._unreadable("The space's permissions", remedy)
+
+    def _unreadable(self, what: str, remedy: str = "The next run tries again.") -> Restriction:
+        self._unread.append(
+            f"{what} could not be read, so only the library's owner sees those pages. {remedy}"
+        )
+        return OWNER_ONLY
+
+    def _stop(self, error: SourceError) -> None:
+        message = f"{error.message} The listing is incomplete, so nothing was removed."
+        self._stops = self._stops or [Failure(self.location, error.reason, message)]
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self._progress:
+            self._progress(stage, done, total)
+
+
+def _is_wanted(name: str) -> bool:
+    """Without OCR, each of a wiki's screenshots would be a failure."""
+    found = format_of(name)
+    return not (found and found.name == "image") or ocr.available()
+
+
+def _raise(error: SourceError) -> bytes:
+    raise error

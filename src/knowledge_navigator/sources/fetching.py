@@ -1,0 +1,170 @@
+"""Downloading one page or document, politely, under a name that picks its reader."""
+
+import mimetypes
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.message import Message
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import httpx
+
+from knowledge_navigator.errors import ReadError
+from knowledge_navigator.http import MAX_REDIRECTS, Client
+from knowledge_navigator.readers.formats import format_of
+from knowledge_navigator.settings import Settings
+from knowledge_navigator.sources.addresses import last_name, resolve_link
+from knowledge_navigator.sources.inspection import Inspection, inspect_page
+from knowledge_navigator.sources.protocol import SourceError
+from knowledge_navigator.sources.replies import NEEDS_SIGN_IN, get, require_success
+from knowledge_navigator.sources.robots import Robots
+from knowledge_navigator.storage.blobs import digest_of
+
+MAX_PAGE_BYTES = 50_000_000
+"""For an address that does not name a document. One that does has `max_file_mb`."""
+
+_BINARY_FORMATS = frozenset(("pdf", "word", "slides", "odt", "spreadsheet", "epub", "zip", "image"))
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+# What Python's own table lacks on a system that has none.
+_SUFFIXES = {
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+    "application/epub+zip": ".epub",
+    "application/vnd.oasis.opendocument.text": ".odt",
+    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
+    f"{_OFFICE}.wordprocessingml.document": ".docx",
+    f"{_OFFICE}.presentationml.presentation": ".pptx",
+    f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
+}
+_SIGN_IN = re.compile(r"\b(?:log-?[io]n|sign[-_]?in|sso|saml2?|oauth2?|authorize)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    url: str
+    name: str
+    data: bytes
+    conditions: dict[str, str]
+    """The headers that ask for it again only if it has changed."""
+    inspection: Inspection
+
+
+class Moved(NamedTuple):
+    to: str
+
+
+def redirect_loop() -> SourceError:
+    return SourceError("redirect_loop", "It redirects without end. Use the page's final address.")
+
+
+class Fetcher:
+    """Every method raises SourceError."""
+
+    def __init__(self, client: Client, settings: Settings, *, rate: float | None = None) -> None:
+        self._client, self._settings = client, settings
+        self.robots = Robots(client, rate=rate or settings.crawl_rate, timeout=settings.fetch_timeout)
+
+    def download(self, address: str) -> Download:
+        """Wherever it leads."""
+        for _ in range(MAX_REDIRECTS + 1):
+            found = self.fetch(address, {})
+            if isinstance(found, Download):
+                return found
+            address = found.to if found else address
+        raise redirect_loop()
+
+    def fetch(self, address: str, conditions: Mapping[str, str]) -> Download | Moved | None:
+        """None if it has not changed.
+
+        A document keeps the address that was asked for, since it often redirects to one that expires.
+        """
+        is_document = _format_name(last_name(address)) in _BINARY_FORMATS
+        limit = self._settings.max_file_mb * 1_000_000
+        current = address
+        for _ in range(MAX_REDIRECTS + 1):
+            self.robots.await_turn(current)
+            reply = get(
+                self._client,
+                current,
+                headers=conditions,
+                timeout=self._settings.fetch_timeout,
+                max_bytes=limit if is_document else min(limit, MAX_PAGE_BYTES),
+                follow_redirects=False,
+                read_if=lambda head: head.is_success and _file_name(address, head) is not None,
+            )
+            if reply.status_code == httpx.codes.NOT_MODIFIED and conditions:
+                return None
+            if not reply.has_redirect_location:
+                return self._received(address, require_success(reply))
+            current = _redirect(current, reply.headers["Location"])
+            if not is_document:
+                return Moved(current)
+        raise redirect_loop()
+
+    def _received(self, address: str, reply: httpx.Response) -> Download | Moved:
+        if (name := _file_name(address, reply)) is None:
+            raise SourceError(
+                "wrong_type",
+                f"It is served as {_media_type(reply)[:100] or 'an unknown type'}, which is not the page or "
+                "document that was expected. Check the address in a browser.",
+            )
+        if _format_name(name) != "html":
+            inspection = Inspection(digest_of(reply.content))
+        else:
+            try:
+                inspection = inspect_page(reply.content, address, self._settings)
+            except ReadError as error:
+                raise SourceError(error.reason, error.message) from None
+        if inspection.forwards_to:
+            return Moved(_redirect(address, inspection.forwards_to))
+        return Download(address, name, reply.content, _conditions(reply), inspection)
+
+
+def _redirect(address: str, location: str) -> str:
+    if (target := resolve_link(address, location)) is None:
+        raise SourceError("invalid", "It redirects to something that is not a web address.")
+    parts = urlsplit(target)
+    is_renamed = target.startswith(f"{address.rstrip('/').rpartition('/')[0]}/") and not parts.query
+    if _SIGN_IN.search(f"{parts.netloc}{parts.path}") and not _SIGN_IN.search(address) and not is_renamed:
+        raise SourceError("needs_sign_in", NEEDS_SIGN_IN)
+    return target
+
+
+def _format_name(name: str) -> str | None:
+    found = format_of(name)
+    return found.name if found else None
+
+
+def _media_type(reply: httpx.Response) -> str:
+    return str(reply.headers.get("Content-Type", "")).partition(";")[0].strip().lower()
+
+
+def _file_name(address: str, reply: httpx.Response) -> str | None:
+    """None where no reader takes it, or where a web page came in place of a PDF or the like."""
+    offered = Message()
+    offered["Content-Disposition"] = reply.headers.get("Content-Disposition", "")
+    given = offered.get_filename() or last_name(address) or reply.url.host.replace(".", "-")
+    name = re.sub(r"[/\\\x00-\x1f]", "_", given)
+    media_type = _media_type(reply) or ("" if format_of(name) else "text/html")
+    suffix = _SUFFIXES.get(media_type) or mimetypes.guess_extension(media_type) or ""
+    named, served = _format_name(name), _format_name(f"page{suffix}")
+    if served == "html" and named in _BINARY_FORMATS:
+        return None
+    # Servers call much "text/plain" or "application/zip" that its name tells more of.
+    if named and (served in (None, named, "text", "zip") or media_type == "application/vnd.ms-excel"):
+        return name
+    return f"{name}{suffix}" if served else None
+
+
+def _conditions(reply: httpx.Response) -> dict[str, str]:
+    tag, modified = reply.headers.get("ETag", ""), reply.headers.get("Last-Modified", "")
+    if tag and tag.isascii() and tag.isprintable():
+        return {"If-None-Match": tag}
+    try:
+        age = parsedate_to_datetime(reply.headers.get("Date", "")) - parsedate_to_datetime(modified)
+    except (ValueError, TypeError):
+        return {}
+    # Another edit within the same second would have the same time.
+    return {"If-Modified-Since": modified} if age.total_seconds() > 1 and modified.isascii() else {}
