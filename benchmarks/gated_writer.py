@@ -35,8 +35,8 @@ from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.request import Request
 
 WAYS = ("ungated", "claims_checked", "gated", "quoting")
-PASSAGES = 1
-"""The least that works, since one core reads about ten tokens a second."""
+PASSAGES = 2
+"""Few, since one core reads about ten tokens a second."""
 AFTER_WRITING = ("gate", "critic", "choose")
 
 

@@ -57,6 +57,11 @@ def test_after_two_drafts_that_are_false_or_beside_the_point_the_documents_are_q
     assert "quoted instead" in answer.notices[0]
 
 
+def test_an_echo_of_the_question_is_stripped(scripted):
+    answer, *_ = scripted(writes(TRUE, QUESTION.rstrip("?")))
+    assert answer.answer == f"{TRUE} [1]"
+
+
 def test_with_nothing_to_quote_either_the_question_is_refused_as_unverifiable(scripted):
     answer, *_ = scripted(writes(FALSE), min_confidence=1)
     assert (answer.abstain_code, answer.scores) == ("unverifiable", None)

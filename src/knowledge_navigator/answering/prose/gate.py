@@ -7,7 +7,10 @@ from typing import NamedTuple
 from knowledge_navigator.answering.drafts import DraftClaim
 from knowledge_navigator.answering.prose.proposals import Proposal, Proposed
 from knowledge_navigator.answering.state import Run
+from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.grounding.passages import check_quotes, find_support
+
+_ASKING = re.compile(r"(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
 
 
 class Gated(NamedTuple):
@@ -26,12 +29,20 @@ def pass_gate(proposal: Proposal, run: Run) -> Gated:
     for claim in proposal.claims:
         if time.monotonic() > run.deadline:
             stripped.append("No time was left to check it.")
+        elif _is_question(claim.text, run.question):
+            stripped.append("It asks, and states nothing.")
         elif isinstance(outcome := _judge(claim, proposal, run), str):
             stripped.append(re.sub("“.*”", "…", outcome))
         else:
             kept.append(outcome[0])
             is_calculated |= outcome[1]
     return Gated(kept, stripped, is_calculated)
+
+
+def _is_question(text: str, asked: str) -> bool:
+    """Small models repeat the question, whose words the evidence has."""
+    is_echo = bool(_ASKING.match(text)) and set(terms_of(text)) <= set(terms_of(asked))
+    return is_echo or text.endswith("?")
 
 
 def _judge(claim: Proposed, proposal: Proposal, run: Run) -> tuple[DraftClaim, bool] | str:

@@ -14,7 +14,7 @@ If the passages do not answer the question, give no claims."""
 
 STRICTER = "Your last answer was rejected. Copy the passages' own words, and add nothing."
 AFTER_CRITIC = "Your last answer was judged weak: {reason}. Answer exactly what is asked."
-ONE_FACT = "Answer in one short claim."
+ONE_FACT = "Give one claim, or two if one cannot hold the answer."
 STEPS = "Give one claim for each step, in order, and leave none out."
 MAP = "These passages are from one of several documents. State only what they add to the answer."
 REDUCE = "Each passage is a note on one document. Merge them, and keep every distinct fact."
