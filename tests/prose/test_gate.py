@@ -62,6 +62,11 @@ def test_an_echo_of_the_question_is_stripped(scripted):
     assert answer.answer == f"{TRUE} [1]"
 
 
+def test_a_true_sentence_beside_the_point_is_left_out(scripted):
+    answer, *_ = scripted(writes("Receipts must be kept for two years.", TRUE))
+    assert (answer.answer, answer.notices) == (f"{TRUE} [1]", [])
+
+
 def test_with_nothing_to_quote_either_the_question_is_refused_as_unverifiable(scripted):
     answer, *_ = scripted(writes(FALSE), min_confidence=1)
     assert (answer.abstain_code, answer.scores) == ("unverifiable", None)

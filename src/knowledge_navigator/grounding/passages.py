@@ -48,6 +48,11 @@ def check_quotes(claim: str, quotes: Sequence[Quote], entailment: "Entailment") 
     )
     if check.supported and not used:
         check = ClaimCheck(False, 0.0, "Only a heading has the claim's words.")
+    if check.supported and len(used) > 1 and check.signals and check.signals.sentence_entailment > 0:
+        # A sentence that only lends the claim a word is not worth a citation.
+        alone = check_quotes(claim, used[:1], entailment)
+        if alone.check.supported:
+            return alone
     return Support(check, used)
 
 

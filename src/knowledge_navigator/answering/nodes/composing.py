@@ -10,7 +10,7 @@ from knowledge_navigator.answering.nodes.finishing import is_showable
 from knowledge_navigator.answering.plan import Shape
 from knowledge_navigator.answering.prose import critic as critique
 from knowledge_navigator.answering.prose import prompts
-from knowledge_navigator.answering.prose.drafting import rejection, written_draft
+from knowledge_navigator.answering.prose.drafting import rejection, to_the_point, written_draft
 from knowledge_navigator.answering.prose.evidence import is_survey, select_excerpts, subject_of
 from knowledge_navigator.answering.prose.gate import pass_gate
 from knowledge_navigator.answering.prose.models import escalation_reason
@@ -141,7 +141,7 @@ def gate(state: State, run: Run) -> State:
     fault = rejection(gated, proposal.verdict, quoted, plan) if proposal.claims else "it gave no reason"
     if fault:
         return _set_back(Setback("rejected", fault), **detail)
-    draft = written_draft(gated, state["best"].draft, findings[0], plan, run)
+    draft = written_draft(to_the_point(gated, quoted, plan), state["best"].draft, findings[0], plan, run)
     if not draft.clears(run.settings.min_confidence):
         return _set_back(Setback("no_answer", "it did not clearly answer the question"), **detail)
     return {"written": Attempt(draft, findings, state["best"].quality), "shortfall": None, "detail": detail}

@@ -16,6 +16,21 @@ from knowledge_navigator.grounding.figures import figures_in, same_amount
 from knowledge_navigator.retrieval.candidates import Candidate
 
 
+def to_the_point(gated: Gated, quoted: Draft, plan: Plan) -> Gated:
+    """Asked for a fact, a small model also copies the sentences around it."""
+    if plan.shape is not Shape.FACT or not quoted.short_quote:
+        return gated
+    asked = set(terms_of(" ".join([*plan.questions, quoted.short_quote.snippet])))
+    chosen = {quote.position for quote in quoted.quotes}
+    kept = [
+        claim
+        for claim in gated.kept
+        if len(asked.intersection(terms_of(claim.text))) > 1
+        or any(q.position in chosen for q in claim.quotes)
+    ]
+    return gated._replace(kept=kept or gated.kept)
+
+
 def rejection(gated: Gated, verdict: str | None, quoted: Draft, plan: Plan) -> str | None:
     """Why what is left may not be shown, if so."""
     if gated.lost_too_much or (gated.stripped and plan.shape is Shape.PROCEDURE):
