@@ -16,11 +16,11 @@ UNFITTED_CEILING = 0.8
 
 SUPPORTING = frozenset(
     """all_covered answer_coverage cell_key code_found cosine decided first_margin lead link margin
-    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage span_logit""".split()  # noqa: SIM905
+    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage span_logit topic_found unread_coverage""".split()  # noqa: SIM905
 )
 DOUBTING = frozenset(
-    """cell_unmatched lacks_figure name_missing negation_missing number_missing rarest_missing span_echo
-    unknown_share""".split()  # noqa: SIM905
+    """cell_unmatched compound_broken lacks_figure name_missing negation_missing number_missing rarest_missing span_echo
+    unknown_share unread_unknown""".split()  # noqa: SIM905
 )
 """The weights whose sign is known. Left free, a fit turns them round to tell its question sets apart."""
 
@@ -68,9 +68,15 @@ def is_fitted(signals: Mapping[str, float]) -> bool:
 
 
 def features(signals: Mapping[str, float]) -> dict[str, float]:
-    """The reader was trained on short facts in one passage, so its margin has a weight of its own there."""
+    """The reader was trained on short facts in one passage, so its scores have weights of their own there."""
     values = {"bias": 1.0, **signals, "high_relevance": max(0.0, signals.get("relevance", 0.0) - 4)}
-    if "margin" in signals:
+    values["topic_found"] = signals.get("all_covered", 0.0) * (
+        1 - signals.get("is_fact", 0.0) * signals.get("is_question", 0.0)
+    )
+    if "margin" not in signals:  # without the reader's opinion, the question's words must do more
+        values["unread_coverage"] = signals.get("answer_coverage", 0.0)
+        values["unread_unknown"] = signals.get("unknown_share", 0.0)
+    else:
         margin, first = (min(16.0, max(-12.0, signals[name])) for name in ("margin", "first_margin"))
         is_plain = signals["is_fact"] * signals["is_question"] * ("chain" not in signals)
         values |= {
@@ -78,6 +84,9 @@ def features(signals: Mapping[str, float]) -> dict[str, float]:
             "first_margin": first,
             "positive_margin": max(0.0, margin),
             "plain_fact": is_plain,
-            "plain_fact_margin": is_plain * margin,
+            "plain_fact_margin": is_plain * math.tanh(margin / 4),
+            "plain_fact_relevance": is_plain * signals["relevance"],
+            "plain_fact_span_logit": is_plain * signals["span_logit"],
+            "plain_fact_terms": is_plain * min(signals["terms"], 7),
         }
     return values

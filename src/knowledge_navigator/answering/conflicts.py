@@ -9,6 +9,7 @@ from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
 from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.names import names_in
+from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.currency import Period, are_editions, in_force, title_terms
@@ -16,7 +17,7 @@ from knowledge_navigator.retrieval.query import Query
 from knowledge_navigator.retrieval.reranking import best_quote
 
 MAX_RIVALS = 3
-_SIMILAR_WORDING = 0.5
+_SIMILAR_WORDING = 0.55
 _SIMILAR_AMONG_EDITIONS = 0.25
 _NUMBER_WORDS = frozenset(
     terms_of("one two three four five six seven eight nine ten eleven twelve twenty thirty")
@@ -56,7 +57,7 @@ def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: R
     document = best.quote.passage.document
     # A date or a version in the question picks between editions, and makes neither a different subject.
     asked = {t for t in query.matched(best.quote.terms | best.candidate.context_terms) if not t[0].isdigit()}
-    own = best.quote.terms - set(terms_of(best.answer.snippet))
+    own = _wording(best.quote)
     rivals: dict[int, Extract] = {}
     for candidate in (each for each in candidates if each.logit is not None):
         other, quote = candidate.passage.document, best_quote(query, candidate)
@@ -71,7 +72,7 @@ def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: R
         covers = query.coverage(needed & (quote.terms | candidate.context_terms)) >= (
             0.6 if is_edition else 0.999
         ) * query.coverage(needed)
-        words = {term for term in quote.terms if not _is_figure(term)}
+        words = _wording(quote)
         likeness = len(own & words) / len(own | words)
         if covers and likeness >= (_SIMILAR_AMONG_EDITIONS if is_edition else _SIMILAR_WORDING):
             read = read_quotes(query, [(candidate, [quote])], run.encoders.reader)
@@ -80,6 +81,12 @@ def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: R
         if len(rivals) == MAX_RIVALS:
             break
     return list(rivals.values())
+
+
+def _wording(quote: Quote) -> set[str]:
+    """Without the names and figures in which two statements of one kind differ."""
+    names = {term for name in names_in(quote.text) for term in terms_of(name)} if not quote.cells else set()
+    return {term for term in quote.terms - names if not _is_figure(term)}
 
 
 def _is_figure(term: str) -> bool:

@@ -57,6 +57,12 @@ _PAST = _pattern(
 _PRESENT = _pattern(
     r"\b(?:current(?:ly)?|latest|newest|now|today|still|these\s+days|most\s+recent|up.to.date)\b"
 )
+_PERIOD_PHRASE = _pattern(
+    rf"""\s*\b(?:(?:back\s+)?in|during|under|before|until|as\s+of|according\s+to)\s+
+    (?:the\s+(?:{YEAR.pattern}|old|older|previous|former|earlier|original)(?:\s+\w+){{1,3}}(?=\s*(?:[?,.]|$))
+      |(?:\w+\s+)?{YEAR.pattern}|(?:v|version\s+)\d[\d.]*\b)
+    | \s*\b(?:previously|formerly|back\s+then)\b | \s+(?:old|previous|former)(?=\s)"""
+)
 _VERSION = _pattern(r"\b(?:v|version\s+)(\d+(?:\.\d+)*)\b")
 _NEXT_QUESTION = _pattern(
     rf"(?<=[?？])\s+(?=\S)|,?\s+and\s+(?:also\s+)?(?={_WH}\s+(?:\w+\s+){{0,2}}{AUXILIARY}\b)|;\s+(?={_WH}\b)"
@@ -126,6 +132,11 @@ def shape_of(question: str) -> Shape:
         Shape.EXPLANATION: _EXPLANATION,
     }
     return next((shape for shape, pattern in patterns.items() if pattern.search(question)), Shape.FACT)
+
+
+def without_period(question: str) -> str:
+    rest = _PERIOD_PHRASE.sub("", question).strip(" ,")
+    return rest if terms_of(rest) else question
 
 
 def _route(strategy: Strategy, query_type: QueryType, text: str) -> Route:

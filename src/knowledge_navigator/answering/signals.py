@@ -1,7 +1,8 @@
 """The measurements from which an answer's confidence is computed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import pairwise
 
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import AUXILIARY, Shape, shape_of
@@ -10,7 +11,7 @@ from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
 from knowledge_navigator.domain.blocks import BlockKind
-from knowledge_navigator.domain.terms import index_terms, terms_of
+from knowledge_navigator.domain.terms import index_terms, terms_of, words_of
 from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
 
@@ -76,12 +77,22 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         "rarest_missing": max((query.weights[t] for t in lacking), default=0.0)
         / max(query.weights.values(), default=1.0),
         "lacks_figure": float(_wants_figure(query) and not any(figures_in(q.text) for q in draft.quotes)),
+        "compound_broken": float(_breaks_compound(query, lacking)),
         "code_found": float(bool(query.codes.keys() & quoted)),
         "all_covered": float(coverage > 0.999),
         "is_fact": float(shape_of(query.text) is Shape.FACT),
         "is_question": float(bool(_ASKS.search(query.text))),
         "terms": min(len(query.weights), 15),
     }
+
+
+def _breaks_compound(query: Query, lacking: Set[str]) -> bool:
+    """Whether the library lacks the word that narrows one which was found, as "study" does in "study leave"."""
+    words = [(terms_of(word) or [""])[0] for word in words_of(query.text)]
+    found = query.weights.keys() - lacking
+    return any(
+        first in lacking and first in query.unknown and second in found for first, second in pairwise(words)
+    )
 
 
 def _wants_figure(query: Query) -> bool:

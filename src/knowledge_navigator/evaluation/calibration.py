@@ -22,7 +22,7 @@ from knowledge_navigator.evaluation.question import Question
 
 MIN_SAMPLES = 30
 FOLDS = 5
-STIFFNESS = 8.0
+STIFFNESS = 4.0
 """How hard each standardised weight is pulled toward the model that the fit starts from."""
 _NEWTON_STEPS = 25
 

@@ -15,6 +15,8 @@ from knowledge_navigator.retrieval.reranking import best_quote
 # Log odds of needing the pair: to be worth the reranker's time, and to be taken.
 WORTH_SCORING = -2.8
 NEEDED = -1.3
+_LOOSE_LINK_GAIN = 0.25
+"""Two passages that merely mention one name must share the question between them."""
 
 
 class Hop(NamedTuple):
@@ -44,6 +46,9 @@ def best_hop(
     links = rerank_links(query, links[:RERANKED_PAIRS], reranker)
     lift = links[0].logit - (ranked[0].logit or 0.0)
     is_needed = _need(links[0], corpus, is_worded_so) + 0.45 * lift >= NEEDED
+    is_firm = links[0].strength > 0.5 or bool(_names_both(links[0]))
+    if not is_firm and not (is_needed and links[0].gain >= _LOOSE_LINK_GAIN):
+        return None
     linked = [side for link in links[:3] for side in (link.first, link.second)]
     return Hop(
         links[0], is_needed, list(dict.fromkeys([*linked, *ranked] if is_needed else [*ranked, *linked]))

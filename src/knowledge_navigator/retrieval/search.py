@@ -24,8 +24,8 @@ CONTEXT_WEIGHTS = (0.7, 0.7, 0.6, 0.45, 0.45, 0.3)
 """By the number of terms in the question: the fewer it has, the more it leans on what came before."""
 # What each search adds to the reranker's logit, which on its own errs on text unlike web passages.
 KEYWORD_PRIOR = 4.0
-VECTOR_PRIOR = 20.0
-CONTEXT_PRIOR_FACTOR = 2.5
+VECTOR_PRIOR = 16.0
+CONTEXT_PRIOR_FACTOR = 3.0
 """The reranker does not see the conversation, so the searches that did count for more."""
 
 

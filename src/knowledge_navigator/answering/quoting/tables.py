@@ -28,7 +28,10 @@ def asked_cell(query: Query, row: Quote, embedder: Embedder) -> Cell | None:
 
     def overlap(cell: tuple[str, str]) -> float:
         name = set(terms_of(cell[0]))
-        return query.coverage(name - given) / (1 + 0.1 * len(name))
+        framing = 0.01 * len(
+            (name - given) & set(terms_of(query.text))
+        )  # "What does it mean?" asks for "Meaning"
+        return (query.coverage(name - given) + framing) / (1 + 0.1 * len(name))
 
     if cells and overlap(best := max(cells, key=overlap)):
         return Cell(cell_quote(row, best[1]), 1.0)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
-from knowledge_navigator.answering.plan import Plan, Shape, shape_of
+from knowledge_navigator.answering.plan import Plan, Shape, shape_of, without_period
 from knowledge_navigator.answering.quoting.chains import write_chain
 from knowledge_navigator.answering.quoting.comparisons import write_comparison
 from knowledge_navigator.answering.quoting.facts import write_fact
@@ -13,6 +13,8 @@ from knowledge_navigator.answering.quoting.yes_no import write_yes_no
 from knowledge_navigator.answering.signals import evidence_signals
 from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.language import is_english
+from knowledge_navigator.retrieval.currency import NOW, is_outdated
+from knowledge_navigator.retrieval.query import analyse
 from knowledge_navigator.retrieval.reranking import best_quote, match
 
 DOUBTFUL = 0.3
@@ -23,6 +25,10 @@ def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run
     """The draft for one question."""
     if not any(candidate.logit is not None for candidate in findings.candidates):
         return Draft()
+    document = findings.candidates[0].passage.document
+    if plan.period != NOW and (is_outdated(document) or document.facts.replaces):
+        # The time has chosen the edition, whose sentences do not repeat it.
+        findings = replace(findings, query=analyse(without_period(findings.query.text), run.corpus))
     is_readable = findings.query.is_english and is_english(findings.candidates[0].passage.chunk.text)
     draft = _shaped(findings, sides, plan, run) if is_readable else _by_keywords(findings, run)
     _rate(draft, findings, run)
@@ -30,7 +36,8 @@ def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run
         # The reader is in doubt, so try the other way: with the link, or without it.
         other = _shaped(replace(findings, needs_link=not findings.needs_link), sides, plan, run)
         _rate(other, findings, run)
-        return other if other.clears(DOUBTFUL) else draft
+        is_better = other.clears(DOUBTFUL) and other.signals.get("margin", 0.0) > 0
+        return other if is_better else draft
     return draft
 
 
