@@ -166,6 +166,13 @@ def test_a_page_is_removed_only_when_the_site_says_that_it_is_gone(site, navigat
     assert set(site.crawl(navigator).values()) == {"unchanged"}
 
 
+def test_a_broken_spelling_of_an_address_does_not_remove_its_page(site, navigator):
+    hub(site, "a/")
+    site.crawl(navigator)
+    site.pages["/"] = page("Home.", "a", "a/")
+    assert site.crawl(navigator) == {"/": "unchanged", "/a/": "unchanged", "/a": "failed not_found"}
+
+
 def test_a_site_that_has_lost_most_pages_keeps_them_until_told(site, navigator):
     hub(site, "a", "b", "c")
     site.crawl(navigator)

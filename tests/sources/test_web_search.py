@@ -128,7 +128,7 @@ def test_the_query_is_the_users_own_words_without_secrets_or_commands(service, o
         Turn(role="assistant", content=REFUNDS.decode()),
     ]
     follow_up = navigator.ask("Why is it named so?", history=history)
-    navigator.ask("!!wp :de Which lighthouse does ann@example.com keep?")
+    navigator.ask("!!wp :de Which lighthouse does ann.berg@varnholt.test keep?")
     assert "Kestrel" in follow_up.resolved_query
     assert queries(service) == ["Why is it named so?", "wp de Which lighthouse does keep?"]
 

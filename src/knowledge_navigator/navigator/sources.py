@@ -18,7 +18,7 @@ from knowledge_navigator.ingestion.states import SourceState, source_states
 from knowledge_navigator.ingestion.sync import Progress
 from knowledge_navigator.navigator.documents import AfterChange, Documents
 from knowledge_navigator.navigator.parts import Parts
-from knowledge_navigator.sources.folder import location_of
+from knowledge_navigator.sources.folder import location_of, path_at
 from knowledge_navigator.sources.protocol import Failure
 from knowledge_navigator.sources.specs import Options, SourceSpec, is_address, spec_of
 from knowledge_navigator.storage.records import COLLECTION, Root
@@ -167,7 +167,7 @@ class Sources:
             if root.kind == folders.FOLDER:
                 with self._parts.library.catalog.writing() as connection:
                     save_run(connection, root.id, is_finished=False)
-                report.extend(self._folder(root.location, root.location, **run))
+                report.extend(self._folder(root.location, path_at(root.location), **run))
             else:
                 report.extend(self._remotes.refresh(root, **run))
         return report
@@ -178,7 +178,7 @@ class Sources:
 
         def present() -> dict[int, Path]:
             paths = {
-                root.id: Path(root.location) for root in self._roots(OWNER) if root.kind == folders.FOLDER
+                root.id: path_at(root.location) for root in self._roots(OWNER) if root.kind == folders.FOLDER
             }
             return {root_id: path for root_id, path in paths.items() if path.exists()}
 
@@ -230,7 +230,7 @@ class Sources:
         entries = read_pack(pack, self._parts.settings)
         return specs, [each for each in entries if _key(each[1].location) not in keys]
 
-    def _folder(self, name: str, path: str, **run: Any) -> ImportReport:
+    def _folder(self, name: str, path: str | Path, **run: Any) -> ImportReport:
         try:
             return self._documents.ingest([path], **run)
         except UsageError as error:

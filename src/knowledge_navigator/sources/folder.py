@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import time
 from collections.abc import Callable, Mapping
@@ -28,6 +29,13 @@ def is_passed_over(name: str) -> bool:
 def location_of(path: Path) -> str:
     """Bytes in a name that are not UTF-8 are spelled out, since no database takes them."""
     return os.fsencode(path.as_posix()).decode("utf-8", "backslashreplace")
+
+
+def path_at(location: str) -> Path:
+    """Undoes `location_of`."""
+    if os.path.lexists(location):
+        return Path(location)
+    return Path(re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), location))
 
 
 def saved_addresses(folder: Path) -> dict[str, str]:

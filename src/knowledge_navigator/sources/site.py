@@ -58,6 +58,7 @@ class Site:
         self._queue: deque[tuple[str, int | None]] = deque()
         self._queued: set[str] = set()
         self._visited: set[str] = set()
+        self._missing: set[str] = set()
         self._listed: set[str] = set()
         self._fingerprints: set[str] = set()
         self._remembered: set[str] = set()
@@ -120,7 +121,7 @@ class Site:
     def _drain(self) -> Iterator[Entry | Failure]:
         while self._queue and self._failures_in_a_row < MAX_FAILURES_IN_A_ROW:
             address, depth = self._queue[0]
-            if page_key(address) not in self._visited:
+            if page_key(address) not in self._visited and address not in self._missing:
                 if self._count >= self._max_pages:
                     return
                 yield from self._take(address, depth)
@@ -143,7 +144,8 @@ class Site:
     def _offer(self, address: str, depth: int | None) -> None:
         """Without a depth, the page is only checked, and its links are not followed."""
         key = page_key(address)
-        if key in self._queued or key in self._visited or not self._is_wanted(address):
+        is_settled = key in self._queued or key in self._visited or address in self._missing
+        if is_settled or not self._is_wanted(address):
             return
         if depth is not None and depth > self._max_depth:
             self._too_deep.setdefault(key, address)
@@ -180,7 +182,8 @@ class Site:
         self._offer_all(visit.links, depth)
         canonical = visit.canonical
         if canonical and not (is_start or is_canonical) and self._is_wanted(canonical):
-            if page_key(canonical) not in self._visited and self._count < self._max_pages:
+            is_new = page_key(canonical) not in self._visited and canonical not in self._missing
+            if is_new and self._count < self._max_pages:
                 yield from self._take(canonical, depth, is_canonical=True)
             # Many sites wrongly call their first page the original of all.
             if page_key(canonical) in self._listed and page_key(canonical) != page_key(self._scope):
@@ -229,6 +232,10 @@ class Site:
     def _failed(self, trail: Trail, depth: int | None, error: SourceError) -> Iterator[Failure]:
         self._failures_in_a_row = self._failures_in_a_row + 1 if error.reason in PASSING_REASONS else 0
         address = next((each for each in trail if each in self._held), trail[0])
+        if error.reason == "not_found":  # another spelling may exist: `/a/`, where `/a` does not
+            self._missing.update(trail)
+            self._visited.discard(page_key(trail[-1]))
+            self._queued.discard(page_key(trail[-1]))
         if self._scope is None:
             self._faults.append(Failure(address, error.reason, error.message))
         elif error.reason == "robots":

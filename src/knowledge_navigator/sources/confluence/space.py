@@ -19,6 +19,7 @@ from knowledge_navigator.sources.confluence.cloud import Cloud
 from knowledge_navigator.sources.confluence.data_center import DataCenter
 from knowledge_navigator.sources.confluence.places import credentials_for, place_of
 from knowledge_navigator.sources.protocol import Entry, Failure, Listing, SourceError
+from knowledge_navigator.sources.replies import PASSING_REASONS
 from knowledge_navigator.sources.specs import SourceSpec
 from knowledge_navigator.storage.blobs import digest_of
 
@@ -97,7 +98,8 @@ class Space:
                 entries += found
                 failures += [failure] if failure else []
                 self._report("Checking", done, len(lines))
-                self._failed_pages = self._failed_pages + 1 if failure else 0
+                is_down = failure and failure.reason in (*PASSING_REASONS, "needs_sign_in")
+                self._failed_pages = self._failed_pages + 1 if is_down else 0
                 if failure and self._failed_pages >= MAX_FAILED_PAGES:
                     self._stop(SourceError(failure.reason, failure.message))
                     break
