@@ -74,7 +74,7 @@ class Load:
 
     async def churn(self) -> None:
         for self.depot in itertools.count(100):
-            text = f"# Depot {self.depot}\n\nThe parking fee at depot {self.depot} is {self.depot % 17 + 2} euros."
+            text = f"# Depot {self.depot}\n\nThe parking fee at depot {self.depot} is 9 euros."
             job = (await self.call("POST", "/api/ingest", files={"file": (f"{self.depot}.md", text)})).json()
             while job["state"] not in ("ready", "failed"):
                 await asyncio.sleep(0.5)

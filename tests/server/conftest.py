@@ -1,7 +1,7 @@
 import pytest
 
 from tests.server.library import fill
-from tests.server.running import serving
+from tests.server.running import serving, shared_reader  # noqa: F401
 
 KEY = "the-teams-key-7d1f"
 

@@ -6,8 +6,10 @@ import time
 from contextlib import contextmanager
 
 import httpx
+import pytest
 
 from knowledge_navigator import Navigator
+from knowledge_navigator.readers.workers import sharing_workers
 from knowledge_navigator.server.listening import Listener
 from knowledge_navigator.storage.jobs import ACTIVE
 
@@ -89,3 +91,10 @@ def serving(*, wait=True, **settings):
             server.client.close()
             listener.server.should_exit = True
             thread.join()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shared_reader():
+    """Imported by a conftest, it spares each import in a test the start of a process."""
+    with sharing_workers():
+        yield

@@ -65,6 +65,14 @@ def test_a_bad_upload_is_told_its_cause(server, name, size, status, cause):
     assert response.status_code == status and cause in response.json()["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    "kind", ["multipart/form-data; boundary=b", "multipart/form-data", "application/json"]
+)
+def test_a_body_that_is_no_form_is_the_callers_mistake(server, kind):
+    response = server.client.post("/api/ingest", content=b"{}" * 9, headers={"Content-Type": kind})
+    assert response.json()["error"]["code"] == "invalid_request"
+
+
 def test_an_oversized_body_is_refused_before_it_ends(server):
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
     connection.putrequest("POST", "/api/ingest")

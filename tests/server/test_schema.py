@@ -5,6 +5,7 @@ import os
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -40,12 +41,14 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(fuzzed):
     )
     assert len(operations) > 50
     for operation in operations:
-        exercise(operation, fuzzed.url)
+        exercise(operation, fuzzed.url, GenerationMode.POSITIVE)
+        if operation.body:
+            exercise(operation, fuzzed.url, GenerationMode.NEGATIVE)
 
 
-def exercise(operation, url):
+def exercise(operation, url, mode):
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-    @given(operation.as_strategy())
+    @given(operation.as_strategy(generation_mode=mode))
     def check(case):
         case.call_and_validate(base_url=url, checks=CHECKS, timeout=120)
 
