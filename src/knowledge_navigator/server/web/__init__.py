@@ -1,6 +1,6 @@
 """The page: one document, and the styles and modules that it loads. It uses the public routes only."""
 
-from functools import cache
+import hashlib
 from pathlib import Path, PurePosixPath
 from typing import get_args
 
@@ -33,37 +33,40 @@ CONTENT_SECURITY_POLICY = "; ".join(
 STATIC = Path(__file__).parent / "static"
 # Windows takes media types from its registry, where a script is often text/plain, which browsers refuse.
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+CONSTANTS = {
+    "maxQuestion": MAX_QUESTION_CHARACTERS,
+    "strategies": get_args(Strategy),
+    "metrics": [
+        {"name": name, "group": group, "title": title, "isTime": name in LATENCIES}
+        for name, (group, title) in TITLES.items()
+    ],
+    "headline": HEADLINE,
+    "outcomes": EXPLANATIONS,
+}
+"""What the page's modules would otherwise have to repeat."""
 
 router = APIRouter(dependencies=[Anyone], include_in_schema=False)
 _files = StaticFiles(directory=STATIC)
+_templates = Environment(loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined)
 
 
 @router.get("/")
 def page() -> HTMLResponse:
-    return HTMLResponse(_document(), headers={"Content-Security-Policy": CONTENT_SECURITY_POLICY})
-
-
-@router.get("/static/{path:path}")
-async def static_file(path: str, request: Request) -> Response:
-    response = await _files.get_response(path, request.scope)
-    response.headers["Content-Type"] = f"{MEDIA_TYPES.get(PurePosixPath(path).suffix, 'text/plain')}; charset=utf-8"
-    response.headers["Cache-Control"] = "no-cache"  # asked for again by its ETag, so an upgrade shows at once
-    return response
-
-
-@cache
-def _document() -> str:
-    templates = Environment(loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("page.html.jinja").render(
-        modules=sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob("*/*.js")),
-        constants={
-            "maxQuestion": MAX_QUESTION_CHARACTERS,
-            "strategies": get_args(Strategy),
-            "metrics": [
-                {"name": name, "group": group, "title": title, "isTime": name in LATENCIES}
-                for name, (group, title) in TITLES.items()
-            ],
-            "headline": HEADLINE,
-            "outcomes": EXPLANATIONS,
-        },
+    paths = sorted(path for path in STATIC.rglob("*") if path.suffix in MEDIA_TYPES)
+    version = hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+    document = _templates.get_template("page.html.jinja").render(
+        static=f"static/{version}",
+        modules=[path.relative_to(STATIC).as_posix() for path in paths if path.match("static/*/*.js")],
+        constants=CONSTANTS,
     )
+    return HTMLResponse(document, headers={"Content-Security-Policy": CONTENT_SECURITY_POLICY})
+
+
+@router.get("/static/{version}/{path:path}")
+async def static_file(path: str, request: Request) -> Response:
+    """The version changes with any file, so browsers keep them for good and still see an edit at once."""
+    response = await _files.get_response(path, request.scope)
+    media_type = MEDIA_TYPES.get(PurePosixPath(path).suffix, "text/plain")
+    response.headers["Content-Type"] = f"{media_type}; charset=utf-8"
+    response.headers["Cache-Control"] = "max-age=31536000, immutable"
+    return response

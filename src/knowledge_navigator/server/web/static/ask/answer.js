@@ -35,7 +35,13 @@ const DISPUTABLE = ["insufficient_evidence", "unverifiable", "off_topic", "ambig
 function verdict(answer) {
   const [tone, symbol, meaning] = CONFIDENCE[answer.confidence_label];
   const chance = `The chance that it is right is about ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
-  const confidence = h("span.confidence", { class: tone, title: chance }, icon(symbol), h("strong", words(answer.confidence_label)), h("span.muted", meaning));
+  const confidence = h(
+    "span.confidence",
+    { class: tone, title: chance },
+    icon(symbol),
+    h("strong", words(answer.confidence_label)),
+    h("span.muted", meaning),
+  );
   return h(
     "div.verdict",
     answer.abstained ? h("span.confidence.muted", icon("gaps"), h("strong", "No answer")) : confidence,
@@ -50,13 +56,21 @@ function body(answer) {
   function rowOf(text, index) {
     const { columns = [], snippet = "" } = cited(index) ?? {};
     const cells = cellsOf(snippet);
-    const asClaim = cells.map((cell, at) => cell && (columns[at] ? `${columns[at]}: ${cell}` : cell)).filter(Boolean).join("; ");
+    const asClaim = cells
+      .map((cell, at) => cell && (columns[at] ? `${columns[at]}: ${cell}` : cell))
+      .filter(Boolean)
+      .join("; ");
     return columns.length > 0 && asClaim === text && { columns, cells };
   }
   const short = answer.short_answer;
   // A decision such as "Yes." opens the text too, and need not be said twice.
   const [, opening, rest] = answer.answer.match(/^(.*?)\.\s+(.*)$/s) ?? [];
-  const isRepeated = short && opening && !/^\d+$/.test(opening) && unescaped(opening).toLowerCase() === short.toLowerCase() && !/^\[\d/.test(rest);
+  const isRepeated =
+    short &&
+    opening &&
+    !/^\d+$/.test(opening) &&
+    unescaped(opening).toLowerCase() === short.toLowerCase() &&
+    !/^\[\d/.test(rest);
   return [
     short && h("p.short-answer", { dir: "auto" }, isRepeated ? unescaped(opening) : short),
     renderMarkdown(isRepeated ? rest : answer.answer, { cite: (index) => cited(index) && marker(cited(index)), rowOf }),
@@ -70,7 +84,11 @@ function refusal(answer, ask) {
       "li",
       h(
         "button.source-card",
-        { type: "button", onclick: (event) => openDocument(id, event.currentTarget, answer.retrieved.find((each) => each.document_id === id)?.page) },
+        {
+          type: "button",
+          onclick: (event) =>
+            openDocument(id, event.currentTarget, answer.retrieved.find((each) => each.document_id === id)?.page),
+        },
         icon("document"),
         h("span.source-name", h("strong", title), h("small.muted", shortSource(source))),
       ),
@@ -80,9 +98,20 @@ function refusal(answer, ask) {
     h("h3", REFUSALS[code]),
     code === "no_documents" ? h("p", "There is nothing to search yet.") : renderMarkdown(answer.answer),
     code === "no_documents" && may("edit") && h("div.row", h("a.button", { href: "#/library" }, "Add documents")),
-    code === "timeout" && h("div.row", button("", "Ask again", () => ask(answer.query))),
-    answer.readings.length > 0 && h("div.readings", answer.readings.map((reading) => button("", reading, () => ask(reading)))),
-    answer.nearest_documents.length > 0 && [h("h4.label", "Nearest documents"), h("ul.source-cards", answer.nearest_documents.map(nearest))],
+    code === "timeout" &&
+      h(
+        "div.row",
+        button("", "Ask again", () => ask(answer.query)),
+      ),
+    answer.readings.length > 0 &&
+      h(
+        "div.readings",
+        answer.readings.map((reading) => button("", reading, () => ask(reading))),
+      ),
+    answer.nearest_documents.length > 0 && [
+      h("h4.label", "Nearest documents"),
+      h("ul.source-cards", answer.nearest_documents.map(nearest)),
+    ],
   );
 }
 
@@ -101,8 +130,11 @@ export function renderAnswer(answer, ask) {
     h(
       "div.actions",
       rating.buttons,
-      !answer.abstained && button("quiet small", [icon("copy"), "Copy"], () => copy(withSources(answer), "Copied, with its sources.")),
-      button("quiet small", [icon("link"), "Share"], () => copy(link, "Link copied. It opens only for those who may read its sources.")),
+      !answer.abstained &&
+        button("quiet small", [icon("copy"), "Copy"], () => copy(withSources(answer), "Copied, with its sources.")),
+      button("quiet small", [icon("link"), "Share"], () =>
+        copy(link, "Link copied. It opens only for those who may read its sources."),
+      ),
     ),
     rating.panel,
     folded("details.workings", joined("How it was answered", duration(answer.latency_ms)), () => workings(answer)),

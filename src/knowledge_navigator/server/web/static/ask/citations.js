@@ -1,6 +1,6 @@
 // The controls that open a citation's source.
 
-import { h, icon } from "../common/dom.js";
+import { h, icon, isWebAddress } from "../common/dom.js";
 import { joined, lastHeading, place, shortSource } from "../common/format.js";
 import { openCitation } from "../source/panel.js";
 
@@ -9,7 +9,11 @@ export const describe = (citation) => joined(citation.title, place(citation), la
 export function marker(citation) {
   const label = `Source ${citation.index}: ${describe(citation)}`;
   const onclick = (event) => openCitation(citation, event.currentTarget);
-  return h("button.marker", { type: "button", "aria-label": label, title: describe(citation), onclick }, citation.index);
+  return h(
+    "button.marker",
+    { type: "button", "aria-label": label, title: describe(citation), onclick },
+    citation.index,
+  );
 }
 
 function numbers(citations) {
@@ -23,7 +27,10 @@ export function sourceCards(citations) {
   const pages = Map.groupBy(citations, (each) => `${each.source} ${each.page_index}`);
   const card = (group) => {
     const [first] = group;
-    const where = joined(group.every((each) => each.row === first.row) ? place(first) : place({ ...first, row: null }), lastHeading(first));
+    const where = joined(
+      group.every((each) => each.row === first.row) ? place(first) : place({ ...first, row: null }),
+      lastHeading(first),
+    );
     return h(
       "li",
       h(
@@ -39,7 +46,8 @@ export function sourceCards(citations) {
 }
 
 export function withSources(answer) {
-  const line = (citation, label) => `${label} ${describe(citation)} (${citation.url ?? shortSource(citation.source)})`;
+  const line = (citation, label) =>
+    `${label} ${describe(citation)} (${isWebAddress(citation.url) ? citation.url : shortSource(citation.source)})`;
   const parts = [
     answer.query,
     answer.answer,

@@ -23,7 +23,14 @@ export function composer({ onAsk, onStop }) {
   const scopeControl = h("span.scope");
   const profile = select(PROFILES, { "aria-label": "Profile" }, status.health?.profile ?? "balanced");
   const send = h("button.button.primary.square.send");
-  const input = h("textarea", { rows: 1, dir: "auto", "aria-label": "Question", enterkeyhint: "send", oninput: changed, onkeydown });
+  const input = h("textarea", {
+    rows: 1,
+    dir: "auto",
+    "aria-label": "Question",
+    enterkeyhint: "send",
+    oninput: changed,
+    onkeydown,
+  });
 
   const request = (query) => ({ query, profile: profile.value, sources: scope ? [scope.source] : undefined });
   const excess = () => [...input.value.trim()].length - constants.maxQuestion;
@@ -36,7 +43,10 @@ export function composer({ onAsk, onStop }) {
     const plan = await post("api/plan", request(query), signal).catch(() => null);
     if (signal.aborted) return;
     const searches = plan?.sub_queries.length;
-    fill(chips, plan && [badge(words(plan.query_type)), badge(ROUTES[plan.route]), searches > 1 && badge(`${searches} searches`)]);
+    fill(
+      chips,
+      plan && [badge(words(plan.query_type)), badge(ROUTES[plan.route]), searches > 1 && badge(`${searches} searches`)],
+    );
   }, PLAN_DELAY_MS);
 
   function fit() {
@@ -49,7 +59,15 @@ export function composer({ onAsk, onStop }) {
     planning.abort();
     planning = new AbortController();
     fit();
-    if (excess() > 0) fill(chips, h("span.badge.bad", { role: "alert" }, `${number(excess())} over the limit of ${number(constants.maxQuestion)} characters`));
+    if (excess() > 0)
+      fill(
+        chips,
+        h(
+          "span.badge.bad",
+          { role: "alert" },
+          `${number(excess())} over the limit of ${number(constants.maxQuestion)} characters`,
+        ),
+      );
     else if (!input.value.trim()) fill(chips);
     showPlan();
   }
@@ -82,7 +100,10 @@ export function composer({ onAsk, onStop }) {
     const name = scope?.title ?? "All documents";
     fill(
       scopeControl,
-      button("quiet small", [icon(scope?.id ? "document" : "folder"), h("span", name)], choose, { "aria-label": `Scope: ${name}`, title: scope?.source }),
+      button("quiet small", [icon(scope?.id ? "document" : "folder"), h("span", name)], choose, {
+        "aria-label": `Scope: ${name}`,
+        title: scope?.source,
+      }),
       scope && iconButton("close", "Search all documents", () => limitTo(null)),
     );
     scopeControl.classList.toggle("narrowed", Boolean(scope));
@@ -96,6 +117,7 @@ export function composer({ onAsk, onStop }) {
   }
 
   const element = h("form.composer", { onsubmit }, input, h("div.composer-tools", scopeControl, profile, chips, send));
+  addEventListener("resize", fit);
   input.value = sessionStorage.getItem("draft") ?? "";
   limitTo(null);
   setBusy(false);

@@ -6,12 +6,22 @@ import { button, callout, failure } from "../common/widgets.js";
 import { renderAnswer, spoken } from "./answer.js";
 import { progress } from "./progress.js";
 
+const LONG_QUESTION = 160;
+
 /** Not crypto.randomUUID, which browsers offer only over HTTPS and on localhost. */
-const newId = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+const newId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 function turn(question, content) {
   const reply = h("div.reply", content);
-  return { reply, element: h("article.turn", h("h2.question", { dir: "auto" }, question), reply) };
+  return {
+    reply,
+    element: h(
+      "article.turn",
+      h("h2.question", { dir: "auto", class: question.length > LONG_QUESTION && "long" }, question),
+      reply,
+    ),
+  };
 }
 
 /** `onChange` is called when a question begins or ends. */
@@ -34,7 +44,12 @@ export function conversation({ id = newId(), composer, onChange }) {
     onChange();
     current.element.scrollIntoView({ block: "start" });
     try {
-      const { answer } = await stream("chat/stream", { ...composer.request(query), session_id: id, history }, signal, steps.follow);
+      const { answer } = await stream(
+        "chat/stream",
+        { ...composer.request(query), session_id: id, history },
+        signal,
+        steps.follow,
+      );
       history = undefined;
       fill(current.reply, renderAnswer(answer, ask));
       announce(spoken(answer));
@@ -43,7 +58,12 @@ export function conversation({ id = newId(), composer, onChange }) {
       const again = () => ask(query);
       unanswered = current.element;
       composer.restore(query);
-      fill(current.reply, signal.aborted ? h("div.verdict", h("span.muted", "Stopped."), button("small", "Ask again", again)) : failure(error, again));
+      fill(
+        current.reply,
+        signal.aborted
+          ? h("div.verdict", h("span.muted", "Stopped."), button("small", "Ask again", again))
+          : failure(error, again),
+      );
       announce(signal.aborted ? "Stopped." : "");
     } finally {
       running = null;
@@ -52,7 +72,14 @@ export function conversation({ id = newId(), composer, onChange }) {
   }
 
   function add({ question, answer }) {
-    const gone = callout("", h("p", "This answer is no longer shown: a document that it quoted was changed or removed, or you may not read it."), button("small", "Ask again", () => ask(question)));
+    const gone = callout(
+      "",
+      h(
+        "p",
+        "This answer is no longer shown: a document that it quoted was changed or removed, or you may not read it.",
+      ),
+      button("small", "Ask again", () => ask(question)),
+    );
     element.append(turn(question, answer ? renderAnswer(answer, ask) : gone).element);
   }
 

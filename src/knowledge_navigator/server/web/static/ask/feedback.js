@@ -42,6 +42,9 @@ export function feedback(answer, isDisputable) {
 
   const buttons = answer.abstained
     ? isDisputable && button("quiet small", [icon("flag"), "This is in the documents"], report)
-    : [button("quiet small", [icon("up"), "Helpful"], () => give("helpful")), button("quiet small", [icon("flag"), "Correct it"], report)];
+    : [
+        button("quiet small", [icon("up"), "Helpful"], () => give("helpful")),
+        button("quiet small", [icon("flag"), "Correct it"], report),
+      ];
   return { buttons, panel };
 }

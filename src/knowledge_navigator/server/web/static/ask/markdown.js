@@ -73,9 +73,16 @@ export function renderMarkdown(text, { cite = () => null, rowOf = () => null } =
 
   function pipeTable(lines) {
     if (!lines[0].includes("|") || !TABLE_RULE.test(lines[1] ?? "")) return null;
-    const cells = (line) => line.replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/).map((cell) => cell.trim());
+    const cells = (line) =>
+      line
+        .replace(/^\||(?<!\\)\|$/g, "")
+        .split(/(?<!\\)\|/)
+        .map((cell) => cell.trim());
     const [head, , ...rows] = takeWhile(lines, (line) => line.includes("|") || TABLE_RULE.test(line)).map(cells);
-    return table(head.map(unescaped), rows.map((row) => row.map(inline)));
+    return table(
+      head.map(unescaped),
+      rows.map((row) => row.map(inline)),
+    );
   }
 
   function list(lines) {
@@ -103,8 +110,12 @@ export function renderMarkdown(text, { cite = () => null, rowOf = () => null } =
     while (lines.length) {
       const margin = lines[0].search(/\S/);
       if (margin < 0) lines.shift();
-      else if (margin) found.push(blocks(takeWhile(lines, (line) => !line.slice(0, margin).trim()).map((line) => line.slice(margin))));
-      else found.push(code(lines) || quotedRows(lines) || pipeTable(lines) || list(lines) || heading(lines) || paragraph(lines));
+      else if (margin)
+        found.push(blocks(takeWhile(lines, (line) => !line.slice(0, margin).trim()).map((line) => line.slice(margin))));
+      else
+        found.push(
+          code(lines) || quotedRows(lines) || pipeTable(lines) || list(lines) || heading(lines) || paragraph(lines),
+        );
     }
     return found;
   }
@@ -120,8 +131,17 @@ function takeWhile(lines, belongs) {
 /** One row reads best down the page, and several side by side. */
 function rowsTable(rows) {
   const [{ columns, cells, markers }] = rows;
-  if (rows.length > 1) return table([...columns, "Source"], rows.map((row) => [...columns.map((_, at) => row.cells[at]), row.markers]));
+  if (rows.length > 1)
+    return table(
+      [...columns, "Source"],
+      rows.map((row) => [...columns.map((_, at) => row.cells[at]), row.markers]),
+    );
   const filled = cells.map((cell, at) => [columns[at], cell]).filter(([, cell]) => cell);
-  const line = ([name, cell], at) => h("tr", h(name ? "th" : "td", { scope: name ? "row" : null }, name), h("td", cell, at === filled.length - 1 && markers));
+  const line = ([name, cell], at) =>
+    h(
+      "tr",
+      h(name ? "th" : "td", { scope: name ? "row" : null }, name),
+      h("td", cell, at === filled.length - 1 && markers),
+    );
   return scroller(h("table.record", h("tbody", filled.map(line))));
 }

@@ -17,7 +17,8 @@ export function progress() {
   }
   function follow({ type, status, step }) {
     if (type === "status") show(0, status === "queued" ? "Waiting for its turn" : undefined);
-    if (type === "trace" && step.node in STAGE_AFTER) show(STAGE_AFTER[step.node], AGAIN.includes(step.node) ? "Searching again" : undefined);
+    if (type === "trace" && step.node in STAGE_AFTER)
+      show(STAGE_AFTER[step.node], AGAIN.includes(step.node) ? "Searching again" : undefined);
   }
   show(0);
   return { element: h("div.verdict.progress", h("span.stages", { "aria-hidden": "true" }, bars), label), follow };

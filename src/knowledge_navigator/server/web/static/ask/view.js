@@ -14,13 +14,19 @@ function invitation() {
   if (documents === 0) {
     return [
       h("h1", "Your library is empty"),
-      h("p.muted", may("edit") ? "Add a few documents, and ask them anything." : "Its editors have not added any documents yet."),
+      h(
+        "p.muted",
+        may("edit") ? "Add a few documents, and ask them anything." : "Its editors have not added any documents yet.",
+      ),
       may("edit") && h("a.button.primary", { href: "#/library" }, "Add documents"),
     ];
   }
   return [
     h("h1", "What would you like to know?"),
-    h("p.muted", `Answers come from ${documents ? count(documents, "document") : "your documents"}, and every sentence is cited. If they do not say, you will be told so.`),
+    h(
+      "p.muted",
+      `Answers come from ${documents ? count(documents, "document") : "your documents"}, and every sentence is cited. If they do not say, you will be told so.`,
+    ),
   ];
 }
 
@@ -32,12 +38,13 @@ export function askView() {
   /** Conversations that were left while a question was under way. It goes on, and is there on return. */
   const underWay = new Map();
   let current;
+  /** The address of what is shown, to which a return from another view leads. */
+  let place = "#/";
 
   function enter(id, ...above) {
     if (current?.isBusy()) underWay.set(current.id, current);
     const entered = underWay.get(id) ?? conversation({ id, composer, onChange: () => changed(entered) });
     current = entered;
-    listen(`deleted ${entered.id}`, () => entered === current && leave());
     fill(thread, h("h1.visually-hidden", "Conversation"), above, entered.element);
     arrange(Boolean(id) || above.length > 0);
     return entered;
@@ -45,6 +52,7 @@ export function askView() {
 
   function leave() {
     enter();
+    place = "#/";
     if (!element.hidden) location.hash = "#/";
   }
 
@@ -60,7 +68,8 @@ export function askView() {
     if (!changedOne.isBusy()) underWay.delete(changedOne.id);
     if (changedOne !== current) return;
     if (!current.isBusy()) return composer.setBusy(false);
-    history.replaceState(null, "", `#/ask/conversation/${encodeURIComponent(current.id)}`);
+    place = `#/ask/conversation/${encodeURIComponent(current.id)}`;
+    history.replaceState(null, "", place);
     return arrange(true);
   }
 
@@ -79,11 +88,14 @@ export function askView() {
   }
 
   async function show(part, encoded = "") {
+    if (part) place = location.hash;
+    else history.replaceState(null, "", place || "#/");
     const id = new URLSearchParams(`id=${encoded}`).get("id");
     if (part === "conversation" && id && id !== current?.id) {
       const isUnderWay = underWay.has(id);
       const entered = enter(id);
-      if (!isUnderWay) await load(entered, async () => (await get(`api/conversations/${encoded}`)).turns.forEach(entered.add));
+      if (!isUnderWay)
+        await load(entered, async () => (await get(`api/conversations/${encoded}`)).turns.forEach(entered.add));
     } else if (part === "answer" && id) {
       const note = h("p.muted.small.shared");
       const entered = enter(undefined, note);
@@ -103,6 +115,7 @@ export function askView() {
     }
   }
 
+  listen("conversation deleted", (id) => id === current.id && leave());
   let documents = status.stats?.documents;
   listen("status", () => {
     if (documents !== (documents = status.stats?.documents)) fill(welcome, invitation());

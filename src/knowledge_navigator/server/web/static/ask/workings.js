@@ -16,7 +16,10 @@ function inWords(value) {
   if (typeof value === "number") return Number.isInteger(value) ? `${value}` : score(value);
   if (typeof value !== "object" || value === null) return value ?? "";
   const told = Object.entries(value).map(([name, each]) => [name.replaceAll("_", " "), inWords(each)]);
-  return told.filter(([, each]) => each).map(([name, each]) => `${name}: ${each}`).join("; ");
+  return told
+    .filter(([, each]) => each)
+    .map(([name, each]) => `${name}: ${each}`)
+    .join("; ");
 }
 
 function steps({ trace }) {
@@ -30,7 +33,10 @@ function steps({ trace }) {
       h("span.span", h("span", { style })),
       h("span.number.muted", duration(step.duration_ms)),
     ];
-    return h("li", folded("details.step", summary, () => h("p.muted.small", inWords(step.detail) || "Nothing to add.")));
+    return h(
+      "li",
+      folded("details.step", summary, () => h("p.muted.small", inWords(step.detail) || "Nothing to add.")),
+    );
   };
   return section("Steps", h("ol.steps", trace.map(line)));
 }
@@ -39,13 +45,20 @@ const plan = (answer) =>
   section(
     "Plan",
     h("p", `${words(answer.query_type)} question, ${answer.retrieval_strategy} strategy. Searched for:`),
-    h("ul.bullets", answer.sub_queries.map((query) => h("li", query))),
+    h(
+      "ul.bullets",
+      answer.sub_queries.map((query) => h("li", query)),
+    ),
   );
 
 const adequacy = (quality) =>
   section(
     "Evidence",
-    h("p", badge(quality.adequate ? "Adequate" : "Not adequate", quality.adequate ? "good" : "warn"), ` ${quality.reason}`),
+    h(
+      "p",
+      badge(quality.adequate ? "Adequate" : "Not adequate", quality.adequate ? "good" : "warn"),
+      ` ${quality.reason}`,
+    ),
     h(
       "p.muted",
       `Best score ${score(quality.max_score)}, mean ${score(quality.avg_score)}, over ${count(quality.chunk_count, "passage")} from ` +
@@ -55,26 +68,42 @@ const adequacy = (quality) =>
 
 function movement({ rank_before: before, rank_after: after }) {
   if (before === after) return h("span.muted", "–");
-  return h("span", { class: before > after ? "good" : "muted", title: `From ${before} to ${after}` }, `${before > after ? "↑" : "↓"} ${Math.abs(before - after)}`);
+  return h(
+    "span",
+    { class: before > after ? "good" : "muted", title: `From ${before} to ${after}` },
+    `${before > after ? "↑" : "↓"} ${Math.abs(before - after)}`,
+  );
 }
 
 function passages({ retrieved }) {
   const row = (each) => [
     each.rank_after,
-    folded("details.passage", joined(each.title, place(each), lastHeading(each)), () => h("p.muted", { dir: "auto" }, each.text)),
+    folded("details.passage", joined(each.title, place(each), lastHeading(each)), () =>
+      h("p.muted", { dir: "auto" }, each.text),
+    ),
     score(each.keyword_score),
     score(each.vector_score),
     each.fused_score.toFixed(3),
     score(each.rerank_score),
     movement(each),
   ];
-  return section("Passages", table(["#Rank", "Passage", "#Keyword", "#Vector", "#Fused", "#Rerank", "#Moved"], retrieved.map(row)));
+  return section(
+    "Passages",
+    table(["#Rank", "Passage", "#Keyword", "#Vector", "#Fused", "#Rerank", "#Moved"], retrieved.map(row)),
+  );
 }
 
 function critic({ corrections, scores }) {
-  const attempts = [...corrections.map((each, at) => [`Attempt ${at + 1}`, each.scores]), ["Shown", scores]].filter(([, each]) => each);
-  const row = ([name, each]) => [name, ...[each.faithfulness, each.answer_relevancy, each.context_groundedness, each.composite_score].map(score)];
-  const scorers = attempts.map(([, each]) => each.scorer_model + (each.evaluation_mode === "real" ? "" : " (its reply could not be read)"));
+  const attempts = [...corrections.map((each, at) => [`Attempt ${at + 1}`, each.scores]), ["Shown", scores]].filter(
+    ([, each]) => each,
+  );
+  const row = ([name, each]) => [
+    name,
+    ...[each.faithfulness, each.answer_relevancy, each.context_groundedness, each.composite_score].map(score),
+  ];
+  const scorers = attempts.map(
+    ([, each]) => each.scorer_model + (each.evaluation_mode === "real" ? "" : " (its reply could not be read)"),
+  );
   return (
     attempts.length > 0 &&
     section(
@@ -86,13 +115,26 @@ function critic({ corrections, scores }) {
 }
 
 function repairs({ corrections }) {
-  const row = (each) => [words(each.kind), each.reason, each.query, `${score(each.score_before)} → ${score(each.score_after)}`];
+  const row = (each) => [
+    words(each.kind),
+    each.reason,
+    each.query,
+    `${score(each.score_before)} → ${score(each.score_after)}`,
+  ];
   return section("Repairs", table(["Repair", "Because", "Searched for", "#Score"], corrections.map(row)));
 }
 
 function claims(answer) {
-  const row = (claim) => [`${claim.text} ${claim.citations.map((index) => `[${index}]`).join("")}`, VERDICTS[claim.verdict], score(claim.score)];
-  return section("Claims", table(["Claim", "Verdict", "#Score"], answer.claims.map(row)), h("p.muted", `Confidence ${score(answer.confidence)}.`));
+  const row = (claim) => [
+    `${claim.text} ${claim.citations.map((index) => `[${index}]`).join("")}`,
+    VERDICTS[claim.verdict],
+    score(claim.score),
+  ];
+  return section(
+    "Claims",
+    table(["Claim", "Verdict", "#Score"], answer.claims.map(row)),
+    h("p.muted", `Confidence ${score(answer.confidence)}.`),
+  );
 }
 
 function outsideTrace({ trace_id: id }) {

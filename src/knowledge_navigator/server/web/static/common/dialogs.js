@@ -11,7 +11,11 @@ export function modal(title, build) {
     result = value;
     dialog.close();
   }
-  dialog.append(h("h2", title), build(close), iconButton("close", "Close", () => close()));
+  dialog.append(
+    h("h2", title),
+    build(close),
+    iconButton("close", "Close", () => close()),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
@@ -32,7 +36,11 @@ export function confirm({ title, content, verb, look = "primary", action }) {
         close(true);
       },
       content,
-      h("div.row.end", button("", "Cancel", () => close(false)), h("button.button", { class: look }, verb)),
+      h(
+        "div.row.end",
+        button("", "Cancel", () => close(false)),
+        h("button.button", { class: look }, verb),
+      ),
     ),
   );
 }
@@ -44,6 +52,8 @@ export async function copy(text, done) {
   } catch {
     // Browsers keep the clipboard from a page that is served over plain HTTP from another machine.
     const onfocus = (event) => event.target.select();
-    await modal("Copy this", () => h("textarea", { rows: 8, readonly: true, "aria-label": "Text to copy", onfocus }, text));
+    await modal("Copy this", () =>
+      h("textarea", { rows: 8, readonly: true, "aria-label": "Text to copy", onfocus }, text),
+    );
   }
 }

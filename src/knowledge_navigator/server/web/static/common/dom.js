@@ -67,7 +67,7 @@ export function debounced(action, milliseconds = 200) {
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** News between parts of the page: "library" and "conversations" when they change, "status" when it is read. */
+/** News between parts of the page, such as "library" and "conversations" when they change. */
 const news = new EventTarget();
-export const tell = (topic) => news.dispatchEvent(new Event(topic));
-export const listen = (topic, action) => news.addEventListener(topic, () => action());
+export const tell = (topic, detail) => news.dispatchEvent(new CustomEvent(topic, { detail }));
+export const listen = (topic, action) => news.addEventListener(topic, ({ detail }) => action(detail));

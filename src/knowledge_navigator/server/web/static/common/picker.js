@@ -14,7 +14,10 @@ const folderOf = (source) => source.replace(/[\\/][^\\/]*$/, "");
 
 async function foldersFor(search, documents) {
   const { roots } = await get("api/library");
-  const parents = documents.map((each) => each.source).filter((source) => /[^/][\\/][^/]/.test(source)).map(folderOf);
+  const parents = documents
+    .map((each) => each.source)
+    .filter((source) => /[^/][\\/][^/]/.test(source))
+    .map(folderOf);
   return [...new Set([...roots.map((root) => root.location), ...parents])]
     .filter((folder) => folder && folder.toLowerCase().includes(search.toLowerCase()))
     .slice(0, FOLDERS_SHOWN);
@@ -24,7 +27,15 @@ async function foldersFor(search, documents) {
 export function pick(title, { withFolders = false, except = null } = {}) {
   return modal(title, (close) => {
     const choice = (kind, value, detail) =>
-      h("li", h("button.choice", { type: "button", onclick: () => close(value) }, icon(kind), h("span", value.title, h("small.muted", detail))));
+      h(
+        "li",
+        h(
+          "button.choice",
+          { type: "button", onclick: () => close(value) },
+          icon(kind),
+          h("span", value.title, h("small.muted", detail)),
+        ),
+      );
     const results = region("div.choices", async () => {
       const search = input.value.trim();
       const { total, documents } = await get("api/documents", { search, limit: DOCUMENTS_READ });
@@ -34,13 +45,20 @@ export function pick(title, { withFolders = false, except = null } = {}) {
       return [
         h(
           "ul",
-          folders.map((source) => choice("folder", { title: source.split(/[\\/]/).findLast(Boolean), source }, shortSource(source))),
+          folders.map((source) =>
+            choice("folder", { title: source.split(/[\\/]/).findLast(Boolean), source }, shortSource(source)),
+          ),
           shown.map((each) => choice("document", each, shortSource(each.source))),
         ),
         total > DOCUMENTS_SHOWN && h("p.muted", `${count(total, "document")} match. Type to narrow them.`),
       ];
     });
-    const input = h("input", { type: "search", placeholder: "Search by title or path", "aria-label": "Search by title or path", oninput: debounced(results.refresh) });
+    const input = h("input", {
+      type: "search",
+      placeholder: "Search by title or path",
+      "aria-label": "Search by title or path",
+      oninput: debounced(results.refresh),
+    });
     results.refresh();
     return h("div.stack", input, results.element);
   });

@@ -72,7 +72,12 @@ export const scroller = (content) => h("div.scroller", { tabindex: 0 }, content)
 export function table(columns, rows) {
   const look = (index) => ({ class: columns[index]?.startsWith("#") && "number" });
   const head = columns.map((name, index) => h("th", { scope: "col", ...look(index) }, name.replace(/^#/, "")));
-  const body = rows.map((cells) => h("tr", cells.map((cell, index) => h("td", look(index), cell))));
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell, index) => h("td", look(index), cell)),
+    ),
+  );
   return scroller(h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 
@@ -148,11 +153,16 @@ export function tabs(view, parts) {
   function show(wanted) {
     current = names.includes(wanted) ? wanted : names[0];
     for (const name of names) parts[name].element.hidden = name !== current;
-    const link = (name) => h("a", { href: `#/${view}/${name}`, "aria-current": name === current && "page" }, parts[name].title);
+    const link = (name) =>
+      h("a", { href: `#/${view}/${name}`, "aria-current": name === current && "page" }, parts[name].title);
     fill(links, names.map(link));
     parts[current].refresh();
   }
-  const element = h("div", links, names.map((name) => parts[name].element));
+  const element = h(
+    "div",
+    links,
+    names.map((name) => parts[name].element),
+  );
   return { element, show, refresh: () => parts[current].refresh() };
 }
 

@@ -17,7 +17,10 @@ const VERDICTS = {
 async function approve(entry) {
   const text = h("textarea", { rows: 4, required: true, dir: "auto" }, entry.correction);
   const action = () => post(`api/feedback/${entry.id}/approve`, { correction: text.value.trim() });
-  const content = [h("p", entry.question), field("The right answer", text, "It becomes a note in the library, and later answers cite it.")];
+  const content = [
+    h("p", entry.question),
+    field("The right answer", text, "It becomes a note in the library, and later answers cite it."),
+  ];
   if (!(await confirm({ title: "Approve as a note", content, verb: "Approve", action }))) return;
   toast("The note is in the library.");
   tell("library");
@@ -26,11 +29,23 @@ async function approve(entry) {
 async function promote(entry) {
   const expected = h("textarea", { rows: 2, dir: "auto" }, entry.correction);
   const onchange = () => (expected.disabled = due.value === "refuse");
-  const due = select([["answer", "It should be answered"], ["refuse", "It should be refused"]], { onchange });
-  const labels = () => (due.value === "refuse" ? { should_abstain: true } : { expected_answer: expected.value.trim() || null });
-  const content = [h("p", entry.question), field("What is right?", due), field("Words that the answer must hold", expected, "Once the test has passed, it must pass from then on.")];
+  const due = select(
+    [
+      ["answer", "It should be answered"],
+      ["refuse", "It should be refused"],
+    ],
+    { onchange },
+  );
+  const labels = () =>
+    due.value === "refuse" ? { should_abstain: true } : { expected_answer: expected.value.trim() || null };
+  const content = [
+    h("p", entry.question),
+    field("What is right?", due),
+    field("Words that the answer must hold", expected, "Once the test has passed, it must pass from then on."),
+  ];
   const action = () => post(`api/feedback/${entry.id}/promote`, labels());
-  if (await confirm({ title: "Promote to a regression", content, verb: "Promote", action })) toast("It is now among the regressions.");
+  if (await confirm({ title: "Promote to a regression", content, verb: "Promote", action }))
+    toast("It is now among the regressions.");
 }
 
 function item(entry, refresh) {
@@ -41,10 +56,17 @@ function item(entry, refresh) {
       "div.stack.tight",
       h("h2", { dir: "auto" }, entry.question ?? "A question that is no longer kept"),
       entry.correction && h("blockquote", { dir: "auto" }, entry.correction),
-      h("p.muted.small", joined(entry.user, ago(entry.given_at)), " · ", h("a", { href: `#/ask/answer/${encodeURIComponent(entry.trace_id)}` }, "See the answer")),
+      h(
+        "p.muted.small",
+        joined(entry.user, ago(entry.given_at)),
+        " · ",
+        h("a", { href: `#/ask/answer/${encodeURIComponent(entry.trace_id)}` }, "See the answer"),
+      ),
       h(
         "div.row",
-        entry.note ? badge("Approved as a note", "good") : entry.verdict !== "helpful" && act("", "Approve as a note", approve),
+        entry.note
+          ? badge("Approved as a note", "good")
+          : entry.verdict !== "helpful" && act("", "Approve as a note", approve),
         entry.regression ? badge("A regression", "good") : act("", "Promote to a regression", promote),
         !entry.reviewed_at && act("quiet", "Dismiss", () => remove(`api/feedback/${entry.id}`)),
       ),
@@ -57,8 +79,22 @@ export function feedback() {
   const list = paged(PAGE, async (page) => {
     const { total, feedback: entries } = await get("api/feedback", { unreviewed: which.value, ...page });
     const none = empty("check", "Nothing to review", "Readers' ratings and corrections arrive here.");
-    return { total, content: total ? h("ul.lines", entries.map((entry) => item(entry, list.refresh))) : none };
+    return {
+      total,
+      content: total
+        ? h(
+            "ul.lines",
+            entries.map((entry) => item(entry, list.refresh)),
+          )
+        : none,
+    };
   });
-  const which = select([["true", "To review"], ["false", "All feedback"]], { "aria-label": "Which feedback", onchange: list.restart });
+  const which = select(
+    [
+      ["true", "To review"],
+      ["false", "All feedback"],
+    ],
+    { "aria-label": "Which feedback", onchange: list.restart },
+  );
   return { title: "Feedback", element: h("div", h("div.row.filters", which), list.element), refresh: list.refresh };
 }

@@ -22,13 +22,30 @@ export function regressions() {
 
   function entry({ id, status, question }) {
     const check = checks.find((each) => each.id === id);
-    const due = question.should_abstain ? "Must be refused" : question.expected_answer ? `Must say “${question.expected_answer}”` : "Must be answered";
-    const cites = question.must_cite_sources.length > 0 && `must cite ${question.must_cite_sources.map(shortSource).join(", ")}`;
+    const due = question.should_abstain
+      ? "Must be refused"
+      : question.expected_answer
+        ? `Must say “${question.expected_answer}”`
+        : "Must be answered";
+    const cites =
+      question.must_cite_sources.length > 0 && `must cite ${question.must_cite_sources.map(shortSource).join(", ")}`;
     const action = () => remove(`api/regressions/${encodeURIComponent(id)}`);
-    const erase = () => confirm({ title: "Remove this regression?", content: h("p", question.query), verb: "Remove", look: "danger", action }).then(list.refresh);
+    const erase = () =>
+      confirm({
+        title: "Remove this regression?",
+        content: h("p", question.query),
+        verb: "Remove",
+        look: "danger",
+        action,
+      }).then(list.refresh);
     return h(
       "li",
-      h("div.stack.tight", h("h2", question.query), h("p.muted.small", joined(due, cites)), check && !check.passed && h("p.small", check.explanation)),
+      h(
+        "div.stack.tight",
+        h("h2", question.query),
+        h("p.muted.small", joined(due, cites)),
+        check && !check.passed && h("p.small", check.explanation),
+      ),
       check && badge(check.passed ? "Passed" : "Failed", check.passed ? "good" : "bad"),
       badge(status === "enforced" ? "Enforced" : "Pending"),
       iconButton("trash", `Remove: ${question.query}`, erase, { title: "Remove" }),
@@ -37,7 +54,8 @@ export function regressions() {
 
   const list = region("div", async () => {
     const { regressions: all } = await get("api/regressions");
-    if (!all.length) return empty("check", "No regressions yet", "Promote a reader's feedback, and its question becomes a test.");
+    if (!all.length)
+      return empty("check", "No regressions yet", "Promote a reader's feedback, and its question becomes a test.");
     const lead = h("span.muted.small", "A pending test is enforced from the first time that it passes.");
     return [h("div.row.filters", lead, button("small spacer", "Run them all", run)), h("ul.lines", all.map(entry))];
   });

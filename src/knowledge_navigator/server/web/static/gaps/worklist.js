@@ -14,12 +14,24 @@ const NONE = {
 };
 /** The server's advice for these names a command. Here there is a view for it. */
 const ADVICE = {
-  conflict: () => ["Documents disagree; correct one, or mark it as superseded in the ", h("a", { href: "#/library" }, "Library"), "."],
-  unreadable: () => ["A file that may hold the answer could not be read; ", h("a", { href: "#/library/problems" }, "Problems"), " says why."],
+  conflict: () => [
+    "Documents disagree; correct one, or mark it as superseded in the ",
+    h("a", { href: "#/library" }, "Library"),
+    ".",
+  ],
+  unreadable: () => [
+    "A file that may hold the answer could not be read; ",
+    h("a", { href: "#/library/problems" }, "Problems"),
+    " says why.",
+  ],
 };
 
 const documentLink = (label, { document_id: id, title }) =>
-  h("p.small", `${label}: `, h("button.link", { type: "button", onclick: (event) => openDocument(id, event.currentTarget) }, title));
+  h(
+    "p.small",
+    `${label}: `,
+    h("button.link", { type: "button", onclick: (event) => openDocument(id, event.currentTarget) }, title),
+  );
 
 function entry(gap, refresh) {
   const verb = { open: "dismiss", dismissed: "restore" }[gap.status];
@@ -35,8 +47,15 @@ function entry(gap, refresh) {
     h(
       "div.stack.tight",
       h("h2", { dir: "auto" }, gap.question),
-      gap.examples.length > 1 && h("ul.bullets.muted.small", { "aria-label": "Also asked as" }, gap.examples.slice(1).map((example) => h("li", example))),
-      gap.closed_by ? documentLink("Answered by", gap.closed_by) : h("p", badge(words(gap.diagnosis), "warn"), " ", advice),
+      gap.examples.length > 1 &&
+        h(
+          "ul.bullets.muted.small",
+          { "aria-label": "Also asked as" },
+          gap.examples.slice(1).map((example) => h("li", example)),
+        ),
+      gap.closed_by
+        ? documentLink("Answered by", gap.closed_by)
+        : h("p", badge(words(gap.diagnosis), "warn"), " ", advice),
       gap.unreadable_source && h("p.small", `File: ${shortSource(gap.unreadable_source)}`),
       !gap.closed_by && gap.nearest_document && documentLink("Nearest document", gap.nearest_document),
       h("p.muted.small", joined(count(gap.askers, "person", "people"), `last asked ${ago(gap.last_asked_at)}`)),
@@ -49,12 +68,25 @@ export function workList() {
   const list = paged(PAGE, async (page) => {
     const { total, questions, gaps } = await get("api/gaps", { status: status.value, ...page });
     summary.textContent = total ? `${count(total, "gap")} from ${count(questions, "question")}` : "";
-    for (const [format, link] of Object.entries(exports)) link.href = address("api/gaps/export", { format, status: status.value });
-    return { total, content: total ? h("ol.lines", gaps.map((gap) => entry(gap, list.refresh))) : empty("check", ...NONE[status.value]) };
+    for (const [format, link] of Object.entries(exports))
+      link.href = address("api/gaps/export", { format, status: status.value });
+    return {
+      total,
+      content: total
+        ? h(
+            "ol.lines",
+            gaps.map((gap) => entry(gap, list.refresh)),
+          )
+        : empty("check", ...NONE[status.value]),
+    };
   });
-  const status = select(Object.keys(NONE).map((name) => [name, words(name)]), { "aria-label": "Which gaps", onchange: list.restart });
+  const status = select(
+    Object.keys(NONE).map((name) => [name, words(name)]),
+    { "aria-label": "Which gaps", onchange: list.restart },
+  );
   const summary = h("span.muted.small");
-  const download = (name) => h("a.button.quiet.small", { download: true, "aria-label": `Export as ${name}` }, icon("download"), name);
+  const download = (name) =>
+    h("a.button.quiet.small", { download: true, "aria-label": `Export as ${name}` }, icon("download"), name);
   const exports = { csv: download("CSV"), markdown: download("Markdown") };
   const tools = h("div.row.filters", status, summary, h("span.row.spacer", Object.values(exports)));
   return { title: "Work list", element: h("div", tools, list.element), refresh: list.refresh };

@@ -16,7 +16,9 @@ const extensionOf = (name) => name.split(".").at(-1).toLowerCase();
 
 async function supersede(document) {
   const isUndone = Boolean(document.superseded_by);
-  const successor = isUndone ? null : await pick(`Which document replaces “${document.title}”?`, { except: document.id });
+  const successor = isUndone
+    ? null
+    : await pick(`Which document replaces “${document.title}”?`, { except: document.id });
   if (successor === undefined) return;
   await put(`api/documents/${document.id}/successor`, { document_id: successor?.id ?? null });
   toast(isUndone ? `“${document.title}” is current again.` : `Answers now prefer “${successor.title}”.`);
@@ -28,7 +30,16 @@ async function erase({ id, title, url }) {
     h("p", `“${title}” will no longer answer, and earlier answers that quote it are erased.`),
     url && h("p.muted", "Its original stays where it is, and comes back the next time that place is read."),
   ];
-  if (!(await confirm({ title: "Delete this document?", content, verb: "Delete", look: "danger", action: () => remove(`api/documents/${id}`) }))) return;
+  if (
+    !(await confirm({
+      title: "Delete this document?",
+      content,
+      verb: "Delete",
+      look: "danger",
+      action: () => remove(`api/documents/${id}`),
+    }))
+  )
+    return;
   closeSource();
   toast(`Deleted “${title}”.`);
   tell("library");
@@ -51,14 +62,33 @@ function entry(document, imports) {
     h("span.kind", { "aria-hidden": "true" }, source.match(/\.(\w{2,4})$/)?.[1] ?? icon("globe")),
     h(
       "div",
-      h("button.link.name", { type: "button", dir: "auto", onclick: (event) => openDocument(id, event.currentTarget) }, title),
-      successor ? badge("Superseded", "warn") : document.status && document.status !== "current" && badge(document.status),
-      (document.warnings.length > 0 || document.unread.length > 0) && h("a.badge.warn", { href: "#/library/problems" }, "See problems"),
-      h("p.muted.small", { title: source }, joined(shortSource(source), pages > 1 && count(pages, type === "pptx" ? "slide" : "page"), `added ${ago(document.ingested_at)}`)),
+      h(
+        "button.link.name",
+        { type: "button", dir: "auto", onclick: (event) => openDocument(id, event.currentTarget) },
+        title,
+      ),
+      successor
+        ? badge("Superseded", "warn")
+        : document.status && document.status !== "current" && badge(document.status),
+      (document.warnings.length > 0 || document.unread.length > 0) &&
+        h("a.badge.warn", { href: "#/library/problems" }, "See problems"),
+      h(
+        "p.muted.small",
+        { title: source },
+        joined(
+          shortSource(source),
+          pages > 1 && count(pages, type === "pptx" ? "slide" : "page"),
+          `added ${ago(document.ingested_at)}`,
+        ),
+      ),
     ),
     h(
       "div.document-actions",
-      h("a.button.quiet.square.small", { href: `#/ask/document/${id}`, "aria-label": `Ask this document: ${title}`, title: "Ask this document" }, icon("ask")),
+      h(
+        "a.button.quiet.square.small",
+        { href: `#/ask/document/${id}`, "aria-label": `Ask this document: ${title}`, title: "Ask this document" },
+        icon("ask"),
+      ),
       may("edit") && [
         action("upload", "Replace", () => replace(document, imports)),
         action("history", successor ? "Mark as current" : "Mark as superseded", () => supersede(document)),
@@ -69,7 +99,8 @@ function entry(document, imports) {
 }
 
 function invitation(imports) {
-  if (!may("edit")) return empty("library", "No documents yet", "The library's editors have not added any that you may read.");
+  if (!may("edit"))
+    return empty("library", "No documents yet", "The library's editors have not added any that you may read.");
   const element = empty(
     "upload",
     "Drop your first documents here",
@@ -89,10 +120,29 @@ export function documents(imports) {
     tools.hidden = isEmpty;
     matches.textContent = count(total, "document");
     if (isEmpty) return { total, content: invitation(imports) };
-    if (!total) return { total, content: empty("zoom", "Nothing matches", "This filter looks at titles and paths. To search inside the documents, ask.") };
-    return { total, content: h("ul.lines", found.map((document) => entry(document, imports))) };
+    if (!total)
+      return {
+        total,
+        content: empty(
+          "zoom",
+          "Nothing matches",
+          "This filter looks at titles and paths. To search inside the documents, ask.",
+        ),
+      };
+    return {
+      total,
+      content: h(
+        "ul.lines",
+        found.map((document) => entry(document, imports)),
+      ),
+    };
   });
-  const search = h("input", { type: "search", placeholder: "Filter by title or path", "aria-label": "Filter by title or path", oninput: debounced(list.restart) });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Filter by title or path",
+    "aria-label": "Filter by title or path",
+    oninput: debounced(list.restart),
+  });
   const type = select([["", "All types"]], { "aria-label": "Type", onchange: list.restart });
   const matches = h("span.muted.small.spacer", { role: "status" });
   const tools = h("div.row.filters", { hidden: true }, search, type, matches);
@@ -101,10 +151,16 @@ export function documents(imports) {
     // The list beside it says why, if the server does not answer.
     const library = await get("api/library").catch(() => null);
     if (!library) return;
-    const counts = { ...(type.value && { [type.value]: 0 }), ...library.documents_by_type };
-    const options = Object.entries(counts).map(([name, total]) => [name, `${name} (${number(total)})`]);
-    fill(type, [...select([["", "All types"], ...options], {}, type.value).options]);
+    const chosen = type.value;
+    const counts = { ...(chosen && { [chosen]: 0 }), ...library.documents_by_type };
+    const option = (name) => h("option", { value: name }, `${name} (${number(counts[name])})`);
+    fill(type, type.firstChild, Object.keys(counts).sort().map(option));
+    type.value = chosen;
   }
 
-  return { title: "Documents", element: h("div", tools, list.element), refresh: () => Promise.all([list.refresh(), refreshTypes()]) };
+  return {
+    title: "Documents",
+    element: h("div", tools, list.element),
+    refresh: () => Promise.all([list.refresh(), refreshTypes()]),
+  };
 }

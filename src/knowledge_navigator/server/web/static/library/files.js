@@ -3,7 +3,12 @@
 import { h } from "../common/dom.js";
 
 /** Within a folder: .git, .DS_Store, and the lock files that Office leaves. */
-const isHidden = (path) => path.includes("/") && path.split("/").slice(1).some((name) => name.startsWith(".") || name.startsWith("~$"));
+const isHidden = (path) =>
+  path.includes("/") &&
+  path
+    .split("/")
+    .slice(1)
+    .some((name) => name.startsWith(".") || name.startsWith("~$"));
 
 /** `kind` is "multiple", "webkitdirectory", or nothing for one file. Resolves to nothing chosen as an empty list. */
 export function chooseFiles(kind) {
@@ -25,7 +30,10 @@ async function* walk(entry) {
   }
   const reader = entry.createReader();
   // A folder is listed a hundred entries at a time.
-  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve, () => resolve(null))))?.length !== 0; ) {
+  for (
+    let batch;
+    (batch = await new Promise((resolve) => reader.readEntries(resolve, () => resolve(null))))?.length !== 0;
+  ) {
     if (!batch) return yield { file: null, path };
     for (const child of batch) yield* walk(child);
   }
@@ -34,8 +42,11 @@ async function* walk(entry) {
 /** What could not be opened has a `file` of null. */
 export async function droppedFiles({ items }) {
   // The items can only be read before the first await.
-  const dropped = [...items].filter((item) => item.kind === "file").map((item) => item.webkitGetAsEntry() ?? item.getAsFile());
+  const dropped = [...items]
+    .filter((item) => item.kind === "file")
+    .map((item) => item.webkitGetAsEntry() ?? item.getAsFile());
   const files = [];
-  for (const each of dropped) files.push(...(each instanceof File ? [{ file: each, path: each.name }] : await Array.fromAsync(walk(each))));
+  for (const each of dropped)
+    files.push(...(each instanceof File ? [{ file: each, path: each.name }] : await Array.fromAsync(walk(each))));
   return files;
 }

@@ -30,7 +30,8 @@ const isOnServer = (item) => item.job && !isOver(item);
 
 function remark(result) {
   if (!result) return "";
-  if (result.documents?.length !== 1) return joined(...Object.entries(result.counts).map(([name, total]) => total && `${number(total)} ${name}`));
+  if (result.documents?.length !== 1)
+    return joined(...Object.entries(result.counts).map(([name, total]) => total && `${number(total)} ${name}`));
   const [{ status: outcome, message, warnings }] = result.documents;
   const known = { unchanged: "Already in the library.", duplicate: "The same as another document." }[outcome];
   return [known, message, ...warnings].filter(Boolean).join(" ");
@@ -54,7 +55,9 @@ export function imports() {
     return h(
       "li",
       h("div", h("span", name), detail && h("p.muted.small", detail)),
-      state === "failed" && item.mayRetry && button("small", "Try again", retry, { "aria-label": `Try again: ${name}` }),
+      state === "failed" &&
+        item.mayRetry &&
+        button("small", "Try again", retry, { "aria-label": `Try again: ${name}` }),
       badge(...STATES[state]),
     );
   }
@@ -78,7 +81,10 @@ export function imports() {
 
   function summary() {
     const [done, failed] = [items.filter(isOver).length, having("failed").length];
-    const lead = done < items.length ? `Adding: ${number(done)} of ${number(items.length)} done` : `${number(having("ready").length)} ready`;
+    const lead =
+      done < items.length
+        ? `Adding: ${number(done)} of ${number(items.length)} done`
+        : `${number(having("ready").length)} ready`;
     return joined(lead, failed && `${number(failed)} failed`);
   }
 
@@ -88,7 +94,13 @@ export function imports() {
     element.hidden = !items.length;
     fill(
       element,
-      h("div.row", h("h2", summary()), done < items.length ? button("quiet small spacer", "Cancel", cancel) : iconButton("close", "Clear this list", clear, { class: "quiet square small spacer" })),
+      h(
+        "div.row",
+        h("h2", summary()),
+        done < items.length
+          ? button("quiet small spacer", "Cancel", cancel)
+          : iconButton("close", "Clear this list", clear, { class: "quiet square small spacer" }),
+      ),
       done < items.length && h("progress", { max: items.length, value: done, "aria-label": "Files done" }),
       h("ul.lines", sorted.slice(0, shown).map(row)),
       items.length > shown && button("quiet small", `Show more (${number(items.length - shown)})`, more),
@@ -99,13 +111,15 @@ export function imports() {
     const outcome = job.result?.documents?.[0];
     Object.assign(item, { job, state: job.state, message: job.message || remark(job.result), mayRetry: false });
     if (item.supersedes && job.state === "ready" && outcome?.document_id && outcome.document_id !== item.supersedes) {
-      await put(`api/documents/${item.supersedes}/successor`, { document_id: outcome.document_id }).catch((error) => toast(explained(error), "bad"));
+      await put(`api/documents/${item.supersedes}/successor`, { document_id: outcome.document_id }).catch((error) =>
+        toast(explained(error), "bad"),
+      );
     }
   }
 
   async function pollOnce() {
     const followed = items.filter(isOnServer);
-    const states = () => `${followed.map((item) => item.state)}`;
+    const states = () => `${followed.map(({ state, job }) => [state, state === "reading" && job.done])}`;
     const before = states();
     const { jobs } = await get("api/jobs", { active: true, limit: 1000 });
     for (const item of followed) {
@@ -134,14 +148,22 @@ export function imports() {
     item.state = "sending";
     try {
       if (!item.file) throw new RequestError("The browser could not open it. Check that you may read it.", 422);
-      if (item.file.size > limit * MEGABYTE) throw new RequestError(`It is larger than the limit of ${number(limit)} MB. Split it, or ask the library's owner to raise the limit.`, 413);
+      if (item.file.size > limit * MEGABYTE)
+        throw new RequestError(
+          `It is larger than the limit of ${number(limit)} MB. Split it, or ask the library's owner to raise the limit.`,
+          413,
+        );
       const body = new FormData();
       body.append("file", item.file);
       body.append("path", item.name);
       await update(item, await post("api/ingest", body));
       if (isOver(item)) tell("library");
     } catch (error) {
-      Object.assign(item, { state: "failed", message: explained(error), mayRetry: ![413, 415, 422].includes(error.status) });
+      Object.assign(item, {
+        state: "failed",
+        message: explained(error),
+        mayRetry: ![413, 415, 422].includes(error.status),
+      });
       announce(`${item.name} failed. ${item.message}`);
     }
     advanceQueue();
@@ -173,6 +195,9 @@ export function imports() {
     if (!having("sending").length) jobs.filter((job) => job.kind !== "evaluation").forEach(follow);
   }
 
-  addEventListener("beforeunload", (event) => items.some((item) => !item.job && !isOver(item)) && event.preventDefault());
+  addEventListener(
+    "beforeunload",
+    (event) => items.some((item) => !item.job && !isOver(item)) && event.preventDefault(),
+  );
   return { element, add, follow, resume };
 }

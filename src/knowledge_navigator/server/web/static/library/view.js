@@ -15,7 +15,10 @@ function acceptDrops(element, add) {
     event.preventDefault();
     element.classList.add("dropping");
   });
-  element.addEventListener("dragleave", (event) => element.contains(event.relatedTarget) || element.classList.remove("dropping"));
+  element.addEventListener(
+    "dragleave",
+    (event) => element.contains(event.relatedTarget) || element.classList.remove("dropping"),
+  );
   element.addEventListener("drop", async (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
@@ -29,10 +32,19 @@ function acceptDrops(element, add) {
 export function libraryView() {
   const isEditor = may("edit");
   const imports = makeImports();
-  const parts = tabs("library", { documents: documents(imports), ...(isEditor && { sources: sources(imports), problems: problems() }) });
+  const parts = tabs("library", {
+    documents: documents(imports),
+    ...(isEditor && { sources: sources(imports), problems: problems() }),
+  });
   const adder = (kind) => async () => imports.add(await chooseFiles(kind));
-  const actions = isEditor && [button("", [icon("globe"), "Add a site"], () => addSite(imports)), button("", [icon("folder"), "Add a folder"], adder("webkitdirectory")), button("primary", [icon("upload"), "Add files"], adder("multiple"))];
-  const lead = isEditor ? "What the answers come from. Drop files or a folder anywhere here." : "What the answers come from.";
+  const actions = isEditor && [
+    button("", [icon("globe"), "Add a site"], () => addSite(imports)),
+    button("", [icon("folder"), "Add a folder"], adder("webkitdirectory")),
+    button("primary", [icon("upload"), "Add files"], adder("multiple")),
+  ];
+  const lead = isEditor
+    ? "What the answers come from. Drop files or a folder anywhere here."
+    : "What the answers come from.";
   const element = h("section.view", h("div.page", heading("Library", lead, actions), imports.element, parts.element));
   if (isEditor) acceptDrops(element, imports.add);
   listen("library", () => element.hidden || parts.refresh());

@@ -22,14 +22,26 @@ function changes(title, questions) {
 }
 
 function comparison(result) {
-  const measured = constants.metrics.filter(({ name }) => (result.metrics[name].before ?? result.metrics[name].after) !== null);
+  const measured = constants.metrics.filter(
+    ({ name }) => (result.metrics[name].before ?? result.metrics[name].after) !== null,
+  );
   const row = (metric) => {
     const { before, after, direction } = result.metrics[metric.name];
-    return [metric.title, figure(before, metric), figure(after, metric), direction !== "same" && badge(words(direction), TONES[direction])];
+    return [
+      metric.title,
+      figure(before, metric),
+      figure(after, metric),
+      direction !== "same" && badge(words(direction), TONES[direction]),
+    ];
   };
   return [
     h("p.finding", finding(result)),
-    result.differences.length > 0 && h("ul.bullets.muted", { "aria-label": "How the runs differ" }, result.differences.map((difference) => h("li", difference))),
+    result.differences.length > 0 &&
+      h(
+        "ul.bullets.muted",
+        { "aria-label": "How the runs differ" },
+        result.differences.map((difference) => h("li", difference)),
+      ),
     changes("Worse", result.worse),
     changes("Better", result.better),
     h("h2", "Figures"),
@@ -40,9 +52,14 @@ function comparison(result) {
 export function compare() {
   const view = region("div", async () => {
     const { runs } = await get("api/eval/runs");
-    if (runs.length < 2) return empty("quality", "Nothing to compare yet", "Run the same questions twice, before and after a change.");
-    const result = region("div.stack", async () => comparison(await get("api/eval/compare", { before: before.value, after: after.value })));
-    const [after, before] = runs.slice(0, 2).map((run) => select(runOptions(runs), { onchange: result.refresh }, run.id));
+    if (runs.length < 2)
+      return empty("quality", "Nothing to compare yet", "Run the same questions twice, before and after a change.");
+    const result = region("div.stack", async () =>
+      comparison(await get("api/eval/compare", { before: before.value, after: after.value })),
+    );
+    const [after, before] = runs
+      .slice(0, 2)
+      .map((run) => select(runOptions(runs), { onchange: result.refresh }, run.id));
     await result.refresh();
     return [h("div.row.filters", field("Before", before), field("After", after)), result.element];
   });

@@ -15,7 +15,9 @@ async function questionsIn(file) {
     try {
       return line.trim() ? [JSON.parse(line)] : [];
     } catch {
-      throw new RequestError(`Line ${at + 1} of ${file.name} is not JSON. Each line is one question, such as {"query": "…", "expected_answer": "…"}.`);
+      throw new RequestError(
+        `Line ${at + 1} of ${file.name} is not JSON. Each line is one question, such as {"query": "…", "expected_answer": "…"}.`,
+      );
     }
   };
   const questions = lines.flatMap(row);
@@ -29,8 +31,16 @@ export function launcher(onFinish) {
   let watched = null;
 
   function render(job) {
-    const text = job.total ? `Evaluating: ${number(job.done)} of ${number(job.total)}` : job.state === "queued" ? "Waiting for its turn…" : "Preparing…";
-    const bar = h("progress", { max: job.total || 1, value: job.total ? job.done : null, "aria-label": "The evaluation's progress" });
+    const text = job.total
+      ? `Evaluating: ${number(job.done)} of ${number(job.total)}`
+      : job.state === "queued"
+        ? "Waiting for its turn…"
+        : "Preparing…";
+    const bar = h("progress", {
+      max: job.total || 1,
+      value: job.total ? job.done : null,
+      "aria-label": "The evaluation's progress",
+    });
     const stop = button("quiet small spacer", "Stop", () => remove(`api/jobs/${job.job_id}`));
     fill(element, h("div.card.imports", h("div.row", h("h2", text), stop), bar));
   }
@@ -43,10 +53,13 @@ export function launcher(onFinish) {
       await pause(POLL_MS);
       if (watched !== job.job_id) return;
       const last = job;
-      job = await get(`api/eval/status/${job.job_id}`).catch((error) => (error.status === 404 ? { state: "failed", message: explained(error) } : last));
+      job = await get(`api/eval/status/${job.job_id}`).catch((error) =>
+        error.status === 404 ? { state: "failed", message: explained(error) } : last,
+      );
     }
     watched = null;
-    const ending = job.state === "ready" ? "The evaluation has finished." : (job.message ?? "The evaluation was stopped.");
+    const ending =
+      job.state === "ready" ? "The evaluation has finished." : (job.message ?? "The evaluation was stopped.");
     fill(element, job.state !== "ready" && callout(job.state === "failed" ? "bad" : "", h("p", ending)));
     announce(ending);
     onFinish(job.result?.run_id);
@@ -54,13 +67,23 @@ export function launcher(onFinish) {
 
   function start() {
     const file = h("input", { type: "file", accept: ".jsonl" });
-    const strategy = select([["", "The one that answers now"], ["all", "All, side by side"], ...constants.strategies.map((name) => [name, name])]);
+    const strategy = select([
+      ["", "The one that answers now"],
+      ["all", "All, side by side"],
+      ...constants.strategies.map((name) => [name, name]),
+    ]);
     async function action() {
       const strategies = strategy.value === "all" ? constants.strategies : [strategy.value].filter(Boolean);
       watch(await post("api/eval/run", { questions: file.files[0] && (await questionsIn(file.files[0])), strategies }));
     }
-    const hint = "A .jsonl file, asked of this library. Without one, the demo's questions are asked of the demo's documents.";
-    return confirm({ title: "Run an evaluation", content: [field("Your questions", file, hint), field("Strategy", strategy)], verb: "Run", action });
+    const hint =
+      "A .jsonl file, asked of this library. Without one, the demo's questions are asked of the demo's documents.";
+    return confirm({
+      title: "Run an evaluation",
+      content: [field("Your questions", file, hint), field("Strategy", strategy)],
+      verb: "Run",
+      action,
+    });
   }
 
   /** Takes up an evaluation that began before the page was loaded. */

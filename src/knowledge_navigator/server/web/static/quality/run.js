@@ -15,20 +15,37 @@ const policy = globalThis.trustedTypes?.createPolicy("plots", asGiven) ?? asGive
 function plot({ title, caption, svg }) {
   const drawing = new DOMParser().parseFromString(policy.createHTML(svg), "image/svg+xml").documentElement;
   const isWide = drawing.viewBox.baseVal.width > WIDE_PLOT;
-  return h("figure.card.plot", { class: isWide && "wide" }, h("figcaption", h("h2", title), h("p.muted.small", caption)), h("div.scroller", { tabindex: 0 }, drawing));
+  return h(
+    "figure.card.plot",
+    { class: isWide && "wide" },
+    h("figcaption", h("h2", title), h("p.muted.small", caption)),
+    h("div.scroller", { tabindex: 0 }, drawing),
+  );
 }
 
 function tiles(metrics) {
   const tile = (metric) => {
     const estimate = metrics[metric.name];
-    return h("li.card", h("span.muted.small", metric.title), h("strong", figure(estimate.value, metric)), h("small.muted", interval(estimate, metric) || "not measured"));
+    return h(
+      "li.card",
+      h("span.muted.small", metric.title),
+      h("strong", figure(estimate.value, metric)),
+      h("small.muted", interval(estimate, metric) || "not measured"),
+    );
   };
-  return h("ul.tiles", constants.headline.map((name) => tile(constants.metrics.find((metric) => metric.name === name))));
+  return h(
+    "ul.tiles",
+    constants.headline.map((name) => tile(constants.metrics.find((metric) => metric.name === name))),
+  );
 }
 
 function everyFigure({ results }) {
   const measured = constants.metrics.filter(({ name }) => results.some(({ metrics }) => metrics[name].value !== null));
-  const row = (metric) => [metric.group, metric.title, ...results.map(({ metrics }) => figure(metrics[metric.name].value, metric))];
+  const row = (metric) => [
+    metric.group,
+    metric.title,
+    ...results.map(({ metrics }) => figure(metrics[metric.name].value, metric)),
+  ];
   return table(["Group", "Figure", ...results.map(({ variant }) => `#${variant.name}`)], measured.map(row));
 }
 
@@ -41,7 +58,12 @@ function failures(id) {
       question.should_abstain ? "A refusal" : question.expected_answer,
       error ?? (answer?.abstain_reason || answer?.claims.map((claim) => claim.text).join(" ")),
     ];
-    return { total, content: total ? table(["Question", "What went wrong", "Expected", "Given"], results.map(row)) : h("p.muted", "None.") };
+    return {
+      total,
+      content: total
+        ? table(["Question", "What went wrong", "Expected", "Given"], results.map(row))
+        : h("p.muted", "None."),
+    };
   });
   list.refresh();
   return list.element;
@@ -51,19 +73,45 @@ export function runs(startButton) {
   let chosen = null;
   const view = region("div", async () => {
     const { runs: all } = await get("api/eval/runs");
-    if (!all.length) return empty("quality", "No evaluation yet", "An evaluation asks questions whose answers are known, and counts how often the answer and its citations are right.", startButton());
+    if (!all.length)
+      return empty(
+        "quality",
+        "No evaluation yet",
+        "An evaluation asks questions whose answers are known, and counts how often the answer and its citations are right.",
+        startButton(),
+      );
     const id = all.some((run) => run.id === chosen) ? chosen : all[0].id;
-    const [summary, { plots }] = await Promise.all([get("api/eval/results", { run: id }), get(`api/eval/runs/${id}/plots`)]);
+    const [summary, { plots }] = await Promise.all([
+      get("api/eval/results", { run: id }),
+      get(`api/eval/runs/${id}/plots`),
+    ]);
     const { setup } = summary;
     const picker = select(runOptions(all), { "aria-label": "Run", onchange: () => choose(picker.value) }, id);
     return [
-      h("div.row.filters", picker, h("a.button.quiet.small.spacer", { href: `api/eval/runs/${id}/report`, download: true }, icon("download"), "Report")),
+      h(
+        "div.row.filters",
+        picker,
+        h(
+          "a.button.quiet.small.spacer",
+          { href: `api/eval/runs/${id}/report`, download: true },
+          icon("download"),
+          "Report",
+        ),
+      ),
       h(
         "div.stack",
         summary.warnings.map((warning) => callout("warn", h("p", warning))),
-        !summary.finished && callout("warn", h("p", "This run has not finished. Its figures are of the questions asked so far.")),
+        !summary.finished &&
+          callout("warn", h("p", "This run has not finished. Its figures are of the questions asked so far.")),
         tiles(summary.results.find(({ variant }) => variant.name === setup.main_variant).metrics),
-        h("p.muted.small", joined(`${setup.main_variant} on the library “${setup.library.name}”`, count(setup.library.documents, "document"), "under each figure, its 95% confidence interval")),
+        h(
+          "p.muted.small",
+          joined(
+            `${setup.main_variant} on the library “${setup.library.name}”`,
+            count(setup.library.documents, "document"),
+            "under each figure, its 95% confidence interval",
+          ),
+        ),
         h("div.plots", plots.map(plot)),
         folded("details.workings", "Questions that went wrong", () => failures(id)),
         folded("details.workings", "Every figure", () => everyFigure(summary)),

@@ -14,7 +14,11 @@ export function qualityView() {
     runs.choose(id);
     if (!comparison.element.hidden) comparison.refresh();
   }
-  const title = heading("Quality", "How often the answers are right, measured on questions with known answers.", button("primary", "Run an evaluation", launcher.start));
+  const title = heading(
+    "Quality",
+    "How often the answers are right, measured on questions with known answers.",
+    button("primary", "Run an evaluation", launcher.start),
+  );
   return {
     element: h("section.view", h("div.page", title, launcher.element, parts.element)),
     show(part) {

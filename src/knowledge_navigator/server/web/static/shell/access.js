@@ -26,9 +26,14 @@ function askForKey() {
   const dialog = h(
     "dialog.modal.sign-in",
     { "aria-label": "Sign in", onclose: () => dialog.isConnected && dialog.showModal() },
-    h("img", { src: "static/logo.svg", alt: "", width: 40, height: 40 }),
+    h("img", { src: import.meta.resolve("../logo.svg"), alt: "", width: 40, height: 40 }),
     h("h1", "Knowledge Navigator"),
-    h("p.muted", me.signed_in ? "Your sign-in has ended. Enter your key to go on." : "This library needs a key. Its owner can give you one."),
+    h(
+      "p.muted",
+      me.signed_in
+        ? "Your sign-in has ended. Enter your key to go on."
+        : "This library needs a key. Its owner can give you one.",
+    ),
     form("", submit, field("Key", key), h("button.button.primary", "Sign in")),
   );
   document.body.append(dialog);

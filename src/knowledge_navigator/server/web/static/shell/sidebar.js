@@ -22,12 +22,17 @@ function entry({ session_id: id, title, turns, last_asked_at: time }) {
   async function forget() {
     const action = () => remove(`api/conversations/${encodeURIComponent(id)}`);
     const content = h("p", `“${title}” and its answers will be gone, and links to them will no longer open.`);
-    if (!(await confirm({ title: "Delete this conversation?", content, verb: "Delete", look: "danger", action }))) return;
-    tell(`deleted ${id}`);
+    if (!(await confirm({ title: "Delete this conversation?", content, verb: "Delete", look: "danger", action })))
+      return;
+    tell("conversation deleted", id);
     await refresh();
   }
   const hint = `${title}\n${joined(count(turns, "question"), ago(time))}`;
-  return h("li", h("a", { href, title: hint, dir: "auto" }, title), iconButton("trash", `Delete “${title}”`, forget, { title: "Delete" }));
+  return h(
+    "li",
+    h("a", { href, title: hint, dir: "auto" }, title),
+    iconButton("trash", `Delete “${title}”`, forget, { title: "Delete" }),
+  );
 }
 
 async function refresh() {
@@ -62,7 +67,9 @@ function startThemeSwitch() {
 export function startSidebar() {
   const sidebar = document.getElementById("sidebar");
   sidebar.addEventListener("click", (event) => event.target.closest("a") && sidebar.togglePopover(false));
-  document.getElementById("sign-out").addEventListener("click", () => signOut().catch((error) => toast(explained(error), "bad")));
+  document
+    .getElementById("sign-out")
+    .addEventListener("click", () => signOut().catch((error) => toast(explained(error), "bad")));
   addEventListener("hashchange", markCurrent);
   listen("conversations", refresh);
   startThemeSwitch();

@@ -17,16 +17,25 @@ const offline = document.getElementById("offline");
 let lastTrace = null;
 let timer;
 let isReading = false;
+let isStale = false;
 
 function details() {
   const { health, stats } = status;
   const leaving = health.leaves_machine.map(({ what, to }) => [what, to]);
   return h(
     "div.stack",
-    h("p.muted", `Version ${health.version}. ${count(stats.documents, "document")}, ${count(stats.chunks, "chunk")}, ${count(stats.cached_answers, "cached answer")}. ${writer()}.`),
-    table(["Service", "State", "Detail"], health.services.map((each) => [words(each.name), badge(words(each.status), TONES[each.status]), each.detail])),
+    h(
+      "p.muted",
+      `Version ${health.version}. ${count(stats.documents, "document")}, ${count(stats.chunks, "chunk")}, ${count(stats.cached_answers, "cached answer")}. ${writer()}.`,
+    ),
+    table(
+      ["Service", "State", "Detail"],
+      health.services.map((each) => [words(each.name), badge(each.status, TONES[each.status]), each.detail]),
+    ),
     h("h3", "What leaves this machine"),
-    leaving.length ? table(["What", "To"], leaving) : h("p", "Nothing. Questions and documents stay where the server runs."),
+    leaving.length
+      ? table(["What", "To"], leaving)
+      : h("p", "Nothing. Questions and documents stay where the server runs."),
     traces(),
   );
 }
@@ -51,11 +60,18 @@ function render() {
     h("span.wide-only", count(stats.cached_answers, "cached answer")),
     h("span.wide-only", writer()),
     h("span.wide-only.spacer", traces()),
-    button("quiet privacy", destinations ? [icon("globe"), h("span", `Sends text to ${destinations}`)] : [icon("lock"), h("span", "Nothing leaves this machine")], open),
+    button(
+      "quiet privacy",
+      destinations
+        ? [icon("globe"), h("span", `Sends text to ${destinations}`)]
+        : [icon("lock"), h("span", "Nothing leaves this machine")],
+      open,
+    ),
   );
 }
 
 async function refresh() {
+  isStale = isReading;
   if (isReading) return;
   isReading = true;
   clearTimeout(timer);
@@ -73,10 +89,12 @@ async function refresh() {
   isReading = false;
   if (status.health) render();
   tell("status");
-  timer = setTimeout(refresh, offline.hidden && status.health.status !== "starting" ? CALM_MS : ALERT_MS);
+  const isCalm = offline.hidden && status.health.status !== "starting";
+  timer = setTimeout(refresh, isStale ? 0 : isCalm ? CALM_MS : ALERT_MS);
 }
 
 export function startStatusBar() {
-  for (const topic of ["library", "conversations", "unreachable"]) listen(topic, refresh);
+  for (const topic of ["library", "conversations"]) listen(topic, refresh);
+  listen("unreachable", () => isReading || refresh());
   return refresh();
 }

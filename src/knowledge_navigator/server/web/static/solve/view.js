@@ -23,12 +23,22 @@ function finding(found) {
   return h(
     "li",
     h("span.badge", found.index),
-    h("div.stack.tight", h("p.verbatim", { dir: "auto" }, found.text), h("p.small", found.document_id === null ? where : h("button.link", { type: "button", onclick }, where))),
+    h(
+      "div.stack.tight",
+      h("p.verbatim", { dir: "auto" }, found.text),
+      h("p.small", found.document_id === null ? where : h("button.link", { type: "button", onclick }, where)),
+    ),
   );
 }
 
 function round({ number, model, language, code: text, citations, checks, review }) {
-  const [verdict, tone] = review ? (review.verdict === "APPROVE" ? ["Approved", "good"] : ["Sent back", "warn"]) : checks.every((check) => check.passed) ? ["Not reviewed", ""] : ["Failed a check", "bad"];
+  const [verdict, tone] = review
+    ? review.verdict === "APPROVE"
+      ? ["Approved", "good"]
+      : ["Sent back", "warn"]
+    : checks.every((check) => check.passed)
+      ? ["Not reviewed", ""]
+      : ["Failed a check", "bad"];
   const problems = checks.flatMap((check) => check.problems);
   return h(
     "li",
@@ -36,8 +46,17 @@ function round({ number, model, language, code: text, citations, checks, review 
       "div.stack.tight",
       h("h3", `Round ${number}`),
       h("p.muted.small", joined(model, language, restsOn(citations))),
-      h("div.row", checks.map((check) => badge(`${words(check.name)} ${check.passed ? "passed" : "failed"}`, check.passed ? "good" : "bad"))),
-      problems.length > 0 && h("ul.bullets", problems.map((problem) => h("li", problem))),
+      h(
+        "div.row",
+        checks.map((check) =>
+          badge(`${words(check.name)} ${check.passed ? "passed" : "failed"}`, check.passed ? "good" : "bad"),
+        ),
+      ),
+      problems.length > 0 &&
+        h(
+          "ul.bullets",
+          problems.map((problem) => h("li", problem)),
+        ),
       review?.feedback && h("blockquote", review.feedback),
       text && folded("details.workings", "Its code", () => code(text)),
     ),
@@ -51,7 +70,12 @@ function solution(result) {
     h("p", badge(...STATUSES[result.status]), ` ${result.reason}`),
     result.notices.map((notice) => callout("", h("p", notice))),
     result.code && [
-      h("div.row", h("h2", "Solution"), h("span.muted.small", about), button("quiet small spacer", [icon("copy"), "Copy"], () => copy(result.code, "Copied."))),
+      h(
+        "div.row",
+        h("h2", "Solution"),
+        h("span.muted.small", about),
+        button("quiet small spacer", [icon("copy"), "Copy"], () => copy(result.code, "Copied.")),
+      ),
       code(result.code),
     ],
     result.rounds.length > 0 && h("div", h("h2", "Rounds"), h("ol.lines", result.rounds.map(round))),
@@ -84,7 +108,10 @@ export function solveView() {
     }
   }
 
-  const title = heading("Solve", "A task is researched in your documents. With a language model, code is then written, checked and reviewed.");
+  const title = heading(
+    "Solve",
+    "A task is researched in your documents. With a language model, code is then written, checked and reviewed.",
+  );
   const form = h("form.stack", { onsubmit }, field("Task", task), h("div.row.end", submit));
   return { element: h("section.view", h("div.page", title, form, result)), show() {} };
 }

@@ -10,9 +10,20 @@ const percent = (share) => `${100 * share}%`;
 /** Resolves once the picture can be drawn, so that it and its boxes appear together. To null if there is none. */
 export async function renderImage(path, ranges, description) {
   const image = h("img", { src: address(`${path}/image`, { width: WIDTH }), alt: description });
-  const drawn = image.decode().then(() => true, () => false);
+  const drawn = image.decode().then(
+    () => true,
+    () => false,
+  );
   const replies = await Promise.all(ranges.map(({ start, end }) => get(`${path}/boxes`, { start, end })));
   const highlight = ({ left, top, width, height }) =>
-    h("span.highlight", { style: { left: percent(left), top: percent(top), width: percent(width), height: percent(height) } });
-  return (await drawn) ? h("div.sheet", image, replies.flatMap(({ boxes }) => boxes.map(highlight))) : null;
+    h("span.highlight", {
+      style: { left: percent(left), top: percent(top), width: percent(width), height: percent(height) },
+    });
+  return (await drawn)
+    ? h(
+        "div.sheet",
+        image,
+        replies.flatMap(({ boxes }) => boxes.map(highlight)),
+      )
+    : null;
 }

@@ -55,7 +55,11 @@ function showHeader({ id, title, source, url, date, version, superseded_by: succ
   const facts = joined(source && shortSource(source), version && `version ${version}`, date);
   fill(
     header,
-    h("div", h("h2", { id: "source-title", dir: "auto" }, title), h("p.muted.small", { title: source }, facts || "\u00a0", successor && badge("Superseded", "warn"))),
+    h(
+      "div",
+      h("h2", { id: "source-title", dir: "auto" }, title),
+      h("p.muted.small", { title: source }, facts || "\u00a0", successor && badge("Superseded", "warn")),
+    ),
     original,
     iconButton("close", "Close the source", dismiss),
   );
@@ -66,15 +70,28 @@ const quotation = ({ snippet }) => h("div.page-text", h("p", { dir: "auto" }, h(
 async function content(document, view, page) {
   const cited = view.citations.filter((citation) => citation.page_index === page.index);
   const isStale = cited.length > 0 && !view.around && !holds(page, cited[0]);
-  if (isStale) return [callout("warn", h("p", "The document has changed since this answer. It said:")), quotation(cited[0]), renderText(page, [])];
+  if (isStale)
+    return [
+      callout("warn", h("p", "The document has changed since this answer. It said:")),
+      quotation(cited[0]),
+      renderText(page, []),
+    ];
   if (page.has_image && !view.asText) {
     const description = `${document.title}, ${place(page)}.${cited.map(({ snippet }) => ` Highlighted: ${snippet}`).join("")}`;
     const sheet = await renderImage(`api/documents/${document.id}/pages/${page.index}`, cited, description);
     const isUnplaced = sheet && cited.length > 0 && !sheet.querySelector(".highlight");
-    if (sheet) return [isUnplaced && [callout("", h("p", "The cited words could not be placed on this picture. They are:")), quotation(cited[0])], sheet];
+    if (sheet)
+      return [
+        isUnplaced && [
+          callout("", h("p", "The cited words could not be placed on this picture. They are:")),
+          quotation(cited[0]),
+        ],
+        sheet,
+      ];
   }
   const end = page.offset + [...page.text].length;
-  const move = (label, at) => button("small more", label, () => show(document, { ...view, around: { start: at, end: at + 1 } }));
+  const move = (label, at) =>
+    button("small more", label, () => show(document, { ...view, around: { start: at, end: at + 1 } }));
   return [
     page.offset > 0 && move("Show earlier text", page.offset - 1),
     page.text.trim() ? renderText(page, cited) : callout("", h("p", "No text was read from this page.")),
@@ -86,7 +103,8 @@ function showTools(document, view, page) {
   const turnTo = (index) => show(document, { ...view, index, around: null });
   const [citation] = view.citations;
   const label = place({ ...page, source_type: document.source_type });
-  const position = page.page_count > 1 && `${number(page.index + 1)} of ${number(page.page_count)}`;
+  const [nth, total] = [page.index + 1, number(page.page_count)];
+  const position = page.page_count > 1 && (label.endsWith(` ${nth}`) ? `of ${total}` : `(${number(nth)} of ${total})`);
   function enlarge(control) {
     control.ariaPressed = stage.classList.toggle("enlarged");
     centre();
@@ -94,12 +112,20 @@ function showTools(document, view, page) {
   fill(
     tools,
     position && iconButton("left", "Previous page", () => turnTo(page.index - 1), { disabled: page.index === 0 }),
-    position && iconButton("right", "Next page", () => turnTo(page.index + 1), { disabled: page.index === page.page_count - 1 }),
-    (label || position) && h("span.position", h("strong", label), h("span.muted", position)),
-    citation && (citation.page_index !== page.index || view.around) && button("quiet small", "Back to the citation", () => turnTo(citation.page_index)),
+    position &&
+      iconButton("right", "Next page", () => turnTo(page.index + 1), { disabled: page.index === page.page_count - 1 }),
+    (label || position) && h("span.position", h("strong", label), " ", h("span.muted", position)),
+    citation &&
+      (citation.page_index !== page.index || view.around) &&
+      button("quiet small", "Back to the citation", () => turnTo(citation.page_index)),
     page.has_image && [
-      button("quiet small spacer", "Text", () => show(document, { ...view, asText: !view.asText }), { "aria-pressed": `${Boolean(view.asText)}` }),
-      iconButton("zoom", "Enlarge", enlarge, { "aria-pressed": `${stage.classList.contains("enlarged")}`, disabled: view.asText }),
+      button("quiet small spacer", "Text", () => show(document, { ...view, asText: !view.asText }), {
+        "aria-pressed": `${Boolean(view.asText)}`,
+      }),
+      iconButton("zoom", "Enlarge", enlarge, {
+        "aria-pressed": `${stage.classList.contains("enlarged")}`,
+        disabled: view.asText,
+      }),
     ],
   );
 }
@@ -116,7 +142,9 @@ async function attempt(load, citation) {
   stage.ariaBusy = "true";
   const finish = await load().catch((error) => () => {
     const isGone = error.status === 404;
-    const notice = isGone ? callout("warn", h("p", "This document is no longer in the library, or you may not read it.")) : failure(error, () => attempt(load, citation));
+    const notice = isGone
+      ? callout("warn", h("p", "This document is no longer in the library, or you may not read it."))
+      : failure(error, () => attempt(load, citation));
     fill(stage, notice, citation && !isGone && quotation(citation));
   });
   if (turn !== latest) return;
@@ -134,7 +162,8 @@ function show(document, view) {
       showTools(document, view, page);
       fill(stage, shown);
       centre();
-      if (view.around) stage.scrollTo(0, (stage.scrollHeight * (start - page.offset)) / page.text.length - stage.clientHeight / 2);
+      if (view.around)
+        stage.scrollTo(0, (stage.scrollHeight * (start - page.offset)) / page.text.length - stage.clientHeight / 2);
       announce(joined(document.title, place(page)));
     };
   }, view.citations[0]);
@@ -154,7 +183,8 @@ function load(id, view) {
 /** `control` is what was clicked, and gets the focus back. `group` are the citations to mark, that one first. */
 export function openCitation(citation, control, group = [citation]) {
   open(control, citation.title);
-  if (citation.document_id !== null) return load(citation.document_id, { index: citation.page_index, citations: group });
+  if (citation.document_id !== null)
+    return load(citation.document_id, { index: citation.page_index, citations: group });
   showHeader(citation);
   stage.ariaBusy = null;
   return fill(stage, callout("", h("p", "This is from the web, and is not in the library.")), group.map(quotation));

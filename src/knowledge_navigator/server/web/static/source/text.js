@@ -18,12 +18,15 @@ function slicer({ text, offset }) {
 export function holds(page, { start, end, snippet }) {
   const cited = [...snippet];
   const found = [...slicer(page)(start, end)];
-  return found.length > 0 && found.every((character, at) => character === cited[at] || [character, cited[at]].includes("•"));
+  return (
+    found.length > 0 && found.every((character, at) => character === cited[at] || [character, cited[at]].includes("•"))
+  );
 }
 
 export function renderText(page, ranges) {
   const slice = slicer(page);
-  const within = (block) => ranges.filter(({ start, end }) => start < block.end && end > block.start).sort((a, b) => a.start - b.start);
+  const within = (block) =>
+    ranges.filter(({ start, end }) => start < block.end && end > block.start).sort((a, b) => a.start - b.start);
 
   function marked(block) {
     let at = block.start;
@@ -45,13 +48,23 @@ export function renderText(page, ranges) {
       return h("tr", { class: isCited && "cited" }, isNumbered && h("td.number.muted", block.row), content);
     };
     const name = (text) => (text ? h("th", { scope: "col" }, text) : h("td"));
-    const head = header?.length > 0 && h("thead", h("tr", { class: within(rows[0]).length > 0 && rows[0].kind === "table_header" && "cited" }, isNumbered && name("Row"), header.map(name)));
+    const head =
+      header?.length > 0 &&
+      h(
+        "thead",
+        h(
+          "tr",
+          { class: within(rows[0]).length > 0 && rows[0].kind === "table_header" && "cited" },
+          isNumbered && name("Row"),
+          header.map(name),
+        ),
+      );
     return scroller(h("table", head, h("tbody", rows.filter((block) => block.kind === "table_row").map(row))));
   }
 
   function single(block) {
     const style = { marginInlineStart: `${1.5 * block.level}em` };
-    if (block.kind === "heading") return h(block.level > 1 ? "h3" : "h3.title", { dir: "auto" }, marked(block));
+    if (block.kind === "heading") return h(block.start ? "h3" : "h3.title", { dir: "auto" }, marked(block));
     if (block.kind === "code") return h("pre", { style, tabindex: 0 }, h("code", marked(block)));
     const bullet = block.kind === "list_item" && h("span.bullet", /\w/.test(block.marker) ? block.marker : "•");
     return h("p", { style, dir: "auto" }, bullet, marked(block));
@@ -62,5 +75,8 @@ export function renderText(page, ranges) {
     if (block.kind === "table_row" && ROWS.includes(groups.at(-1)?.[0].kind)) groups.at(-1).push(block);
     else groups.push([block]);
   }
-  return h("div.page-text", groups.map((group) => (ROWS.includes(group[0].kind) ? table(group) : single(group[0]))));
+  return h(
+    "div.page-text",
+    groups.map((group) => (ROWS.includes(group[0].kind) ? table(group) : single(group[0]))),
+  );
 }

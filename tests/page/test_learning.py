@@ -1,0 +1,91 @@
+"""Gaps, feedback, regressions and evaluations."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.page.browser import ask, button, visit
+from tests.page.checks import assert_accessible
+
+
+def test_a_gap_is_exported_dismissed_and_restored(page, server):
+    question = "Which volcano erupted near Naples?"
+    server.ask(question)
+    visit(page, "Gaps")
+    expect(button(page, f"Dismiss: {question}")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as CSV").click()
+    assert question in download.value.path().read_text(encoding="utf-8")
+    button(page, f"Dismiss: {question}").click()
+    expect(page.locator(".gap", has_text=question)).to_have_count(0)
+    page.get_by_label("Which gaps").select_option("dismissed")
+    button(page, f"Restore: {question}").click()
+    page.get_by_label("Which gaps").select_option("open")
+    expect(button(page, f"Dismiss: {question}")).to_be_visible()
+
+
+def test_a_disputed_refusal_becomes_a_note_and_a_regression(page):
+    question = "Where do visitors park their bicycles?"
+    turn = ask(page, question)
+    button(turn, "This is in the documents").click()
+    turn.get_by_role("textbox").fill("Visitors park their bicycles in the courtyard.")
+    button(turn, "Send").click()
+    expect(turn).to_contain_text("Thank you")
+
+    visit(page, "Gaps", "Feedback")
+    page.get_by_label("Which feedback").select_option(label="All feedback")
+    entry = page.locator(".lines > li:visible", has_text=question)
+    button(entry, "Approve as a note").click()
+    assert_accessible(page)
+    button(page, "Approve").click()
+    expect(entry).to_contain_text("Approved as a note")
+    button(entry, "Promote to a regression").click()
+    page.get_by_label("Words that the answer must hold").fill("courtyard")
+    button(page, "Promote").click()
+    expect(entry).to_contain_text("A regression")
+
+    visit(page, "Gaps", "Regressions")
+    button(page, "Run them all").click()
+    expect(entry).to_contain_text("PassedEnforced")
+
+
+def test_an_answer_is_rated_and_corrected(page, server):
+    turn = ask(page, "What colour is the kettle?")
+    button(turn, "Helpful").click()
+    expect(turn).to_contain_text("Thank you")
+    button(turn, "Correct it").click()
+    turn.get_by_label("What is the matter?").select_option("incomplete")
+    turn.get_by_role("textbox").fill("It also comes in red.")
+    button(turn, "Send").click()
+    expect(turn).to_contain_text("under Gaps")
+    given = [(each["verdict"], each["correction"]) for each in server.get("/api/feedback")["feedback"]]
+    assert ("incomplete", "It also comes in red.") in given
+
+
+def test_evaluations_are_run_plotted_and_compared(page):
+    row = {
+        "query": "What is the price of the blender?",
+        "expected_answer": "$80",
+        "must_cite_sources": ["prices.csv"],
+    }
+
+    def run(text, strategy):
+        button(page, "Run an evaluation").click()
+        file = {"name": "mine.jsonl", "mimeType": "text/plain", "buffer": text.encode()}
+        page.get_by_label("Your questions").set_input_files(file)
+        page.get_by_role("combobox", name="Strategy").select_option(strategy)
+        button(page, "Run").click()
+
+    visit(page, "Quality")
+    run(f"{json.dumps(row)}\nnonsense", "bm25")
+    expect(page.get_by_role("dialog")).to_contain_text("Line 2 of mine.jsonl is not JSON")
+    button(page, "Cancel").click()
+    for strategy in ("bm25", "agentic"):
+        run("\ufeff" + json.dumps(row) + "\r\n", strategy)
+        expect(page.get_by_text(f"{strategy} on the library")).to_be_visible()
+    expect(page.locator(".tiles li", has_text="Right").locator("strong")).to_have_text("1.00")
+    expect(page.locator(".plot svg rect").first).to_be_visible()
+    assert_accessible(page)
+    visit(page, "Quality", "Compare")
+    expect(page.locator(".finding")).to_contain_text("Of 1 question that both asked")
+    expect(page.get_by_text("strategy: bm25 → agentic")).to_be_visible()
