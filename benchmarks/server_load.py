@@ -39,6 +39,7 @@ class Load:
         self.client, self.queries, self.end = client, queries, time.monotonic() + seconds
         self.statuses: Counter[int] = Counter()
         self.deleted: set[int] = set()
+        self.began, self.last_answer = time.monotonic(), self.end
         self.depot = 0
         self.answers = self.stale = self.from_uploads = 0
         self.health_ms: list[float] = []
@@ -62,7 +63,7 @@ class Load:
             response = await self.call("POST", "/chat", json={"query": query})
             if response.is_success:
                 answer = response.json()
-                self.answers += self.is_running
+                self.answers, self.last_answer = self.answers + 1, time.monotonic()
                 self.stale += any(
                     each["document_id"] in gone for each in answer["citations"] + answer["retrieved"]
                 )
@@ -128,7 +129,7 @@ async def under_load(
     quarter = max(1, len(load.memory_mb) // 4)
     return {
         "statuses": dict(load.statuses),
-        "questions_a_second": round(load.answers / seconds, 2),
+        "questions_a_second": round(load.answers / (load.last_answer - load.began), 2),
         "documents_deleted": len(load.deleted),
         "answers_from_uploads": load.from_uploads,
         "answers_from_deleted": load.stale,
