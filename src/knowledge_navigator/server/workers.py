@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastapi import Request
 
@@ -51,7 +51,8 @@ class Workers:
         """For a caller who may leave. The request's body must have been read."""
         result, gone = self.start(work), asyncio.ensure_future(_until_gone(request))
         try:
-            await asyncio.wait([result, gone], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [result, gone]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not result.done():
                 raise CancelledError("The caller has left.")
             return result.result()
