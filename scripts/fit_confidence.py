@@ -15,7 +15,7 @@ from knowledge_navigator.evaluation.dataset import load_dataset
 from knowledge_navigator.navigator.calibrating import sample
 
 NEAR_MISSES = Path(__file__).with_name("confidence_questions.jsonl")
-"""Model-labelled, about the demo: the public sets have no unanswerable table, how-to or yes-or-no question."""
+"""Model-labelled, about the demo: the public sets lack unanswerable table, how-to and yes-or-no questions."""
 SMALL_SET = 150
 """A set with fewer samples is weighted up to this many, so that its kind of question has a say."""
 
@@ -39,9 +39,8 @@ def main() -> None:
     samples, blank = [each for found in by_set.values() for each in found], ConfidenceModel()
     held_out = iter(cross_validated(samples, blank))
     for name, found in by_set.items():
-        print(
-            f"{name}: {len(found)} drafts, cross-validated Brier {brier(found, [next(held_out) for _ in found])}"
-        )
+        error = brier(found, [next(held_out) for _ in found])
+        print(f"{name}: {len(found)} drafts, cross-validated Brier {error}")
     SHIPPED.write_text(fit(samples, blank).model_dump_json(indent=2) + "\n", "utf-8")
 
 

@@ -35,7 +35,8 @@ Full members must give five weeks of notice to cancel. Students must give eleven
 
 ## Cooling
 
-A glaze firing takes fourteen hours to cool. Opening the kiln early cracks the pots because the glaze shrinks faster than the clay. The cold air can also damage the heating elements.
+A glaze firing takes fourteen hours to cool. Opening the kiln early cracks the pots
+because the glaze shrinks faster than the clay. The cold air can also damage the heating elements.
 
 ## Fuel
 
@@ -61,13 +62,16 @@ Brushes can be washed with soap. Wax pots cannot be washed in the sink.
 
 Lead glaze cannot be washed in the sink.
 """,
-    "a-fees-2022.md": "# Firing fees\n\nEffective 1 May 2022. Status: deprecated.\n\nFiring costs 4 euros per kilogram.\n",
-    "b-fees-2024.md": "# Firing fees\n\nEffective 1 April 2024. This replaces the 2022 fees.\n\nFiring costs 7 euros per kilogram.\n",
+    "a-fees-2022.md": "# Firing fees\n\nEffective 1 May 2022. Status: deprecated.\n\n"
+    "Firing costs 4 euros per kilogram.\n",
+    "b-fees-2024.md": "# Firing fees\n\nEffective 1 April 2024. This replaces the 2022 fees.\n\n"
+    "Firing costs 7 euros per kilogram.\n",
     "poster.md": "# Poster\n\nThe deposit for a studio key is 20 euros.\n",
     "welcome.md": "# Welcome letter\n\nThe deposit for a studio key is 35 euros.\n",
     "harbour/parking.md": "# Harbour branch\n\nThe Harbour branch charges 2 euros per hour for parking.\n",
     "hill/parking.md": "# Hill branch\n\nThe Hill branch charges 5 euros per hour for parking.\n",
-    "courses.md": "# Courses\n\nThe raku course is taught by group Ember. The mosaic course is taught by group Flint.\n",
+    "courses.md": "# Courses\n\nThe raku course is taught by group Ember. "
+    "The mosaic course is taught by group Flint.\n",
     "ember.md": "# Group Ember\n\nGroup Ember meets in Utrecht. It was founded in 1998.\n",
     "flint.md": "# Group Flint\n\nGroup Flint meets in Ghent. It was founded in 2011.\n",
     "glossary.md": "# Glossary\n\nA safety data sheet (SDS) lists what is in a material.\n",
@@ -75,7 +79,8 @@ Lead glaze cannot be washed in the sink.
     "wifi.md": "# Network\n\nThe wifi password must be changed every 45 days.\n",
     "odd.md": "# Aprons\n\nAprons hang on hook [3] beside the <b>red</b> \\*door\\*.\n",
     "营业.md": "工作室每天上午九点开门。周一不营业。\n",
-    "oeffnung.md": "# Parkplatz\n\nDer Schlüssel für das Lager liegt bei der Hausmeisterin. Die Tür ist blau.\n",
+    "oeffnung.md": "# Parkplatz\n\nDer Schlüssel für das Lager liegt bei der Hausmeisterin. "
+    "Die Tür ist blau.\n",
 }
 
 

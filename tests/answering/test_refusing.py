@@ -76,9 +76,9 @@ def test_an_acronym_that_the_library_defines_is_understood(ask):
 def test_bare_keywords_and_a_pasted_message_are_answered(ask):
     assert "9 euros" in ask("locker rent price").answer
     message = (
-        "Hello, I joined last spring after moving here for work, and I have really enjoyed the evening sessions "
-        "so far, although my bowls are still rather lopsided and my cat has broken two of them already this year. "
-        "Where is the guest pass sold? Many thanks."
+        "Hello, I joined last spring after moving here for work, and I have really enjoyed "
+        "the evening sessions so far, although my bowls are still rather lopsided and my cat has broken "
+        "two of them already this year. Where is the guest pass sold? Many thanks."
     )
     assert "front desk" in ask(message).answer
 

@@ -12,7 +12,7 @@ from knowledge_navigator.settings import Settings
 DEFAULTS = {name: field.default for name, field in Settings.model_fields.items()}
 QUESTION = "How long does the kiln take to cool?"
 TEXTS = [
-    "After a glaze firing the kiln takes fourteen hours to cool, and must stay shut until it reads 90 degrees.",
+    "After a glaze firing the kiln takes fourteen hours to cool, and stays shut until it reads 90 degrees.",
     "The kiln is fired on Tuesdays and Fridays by whoever holds the studio key.",
     "Members may borrow two books at a time from the shelf beside the sink.",
 ]

@@ -16,11 +16,12 @@ UNFITTED_CEILING = 0.8
 
 SUPPORTING = frozenset(
     """all_covered answer_coverage cell_key code_found cosine decided first_margin lead link margin
-    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage span_logit topic_found unread_coverage""".split()  # noqa: SIM905
+    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage
+    span_logit topic_found unread_coverage""".split()
 )
 DOUBTING = frozenset(
-    """cell_unmatched compound_broken lacks_figure name_missing negation_missing number_missing rarest_missing span_echo
-    unknown_share unread_unknown""".split()  # noqa: SIM905
+    """cell_unmatched compound_broken lacks_figure name_missing negation_missing number_missing
+    rarest_missing span_echo unknown_share unread_unknown""".split()
 )
 """The weights whose sign is known. Left free, a fit turns them round to tell its question sets apart."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -114,9 +115,7 @@ def _substitute(new: str, previous: str, embed: Embed) -> str:
     """Put the new subject in the place of the words most like it."""
     words = [word for word in _WORD.finditer(previous) if set(terms_of(word[0])) - _NOT_A_TOPIC][:24]
     spans = [(word.start(), word.end()) for word in words]
-    spans += [
-        (a.start(), b.end()) for a, b in zip(words, words[1:], strict=False) if b.start() == a.end() + 1
-    ]
+    spans += [(a.start(), b.end()) for a, b in pairwise(words) if b.start() == a.end() + 1]
     spans += [(at, at + len(name)) for name in names_in(previous) if (at := previous.find(name)) >= 0]
     if not spans:
         return new

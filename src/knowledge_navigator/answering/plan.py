@@ -35,20 +35,24 @@ _LIST = _pattern(
     r"^(?:list|enumerate)\s+(?!of\b|price)|^(?:name|show(?:\s+me)?|give\s+me|what\s+are|which\s+are)\s+(?:all|every)"
 )
 _PROCEDURE = _pattern(
-    rf"""\bhow\s+(?:to|{AUXILIARY}\s+(?:i|we|you|one|an?\s+\w+))\b | \b(?:steps|instructions|procedure|process)\s+(?:to|for)\b
+    rf"""\bhow\s+(?:to|{AUXILIARY}\s+(?:i|we|you|one|an?\s+\w+))\b
+    | \b(?:steps|instructions|procedure|process)\s+(?:to|for)\b
     | \bwhat\s+(?:are\s+the\s+steps|steps|(?:do|should|must)\s+(?:i|we)\s+do)\b | \bwalk\s+me\s+through\b"""
 )
 _POLAR = _pattern(
     rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!(?:{_WH}|{AUXILIARY})\b)\S"
 )
 _EXPLANATION = _pattern(
-    rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b | \bwhat\s+(?:happen|causes|triggers)
-    | \b(?:meaning|purpose|function|role|cause|origin|history|significance|benefits?|advantages?|importance)\s+of\b | \bdifference\b
+    rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b
+    | \bwhat\s+(?:happen|causes|triggers)
+    | \b(?:meaning|purpose|function|role|cause|origin|history|significance|benefits?|advantages?|importance)
+      \s+of\b | \bdifference\b
     | ^what\s+{AUXILIARY}\s.*\bdo\b | \bcomes?\s+from\b | \band\s+(?:why|how)\W*$"""
 )
 _CHAIN = _pattern(
     r"""\w\s+(?:that|which|who|whom|whose|where)\s+\w | ,\s+(?:which|who|whose|where)\b
-    | \bof\s+the\s+\w+\s+(?:of|for|in|behind)\b | \bthe\s+\w+(?:\s\w+)?\s+\w+(?:ed|ing)\s+(?:by|in|for|on|to)\b"""
+    | \bof\s+the\s+\w+\s+(?:of|for|in|behind)\b
+    | \bthe\s+\w+(?:\s\w+)?\s+\w+(?:ed|ing)\s+(?:by|in|for|on|to)\b"""
 )
 _PAST = _pattern(
     r"""\b(?:previous(?:ly)?|former(?:ly)?|used\s+to|superseded|deprecated|back\s+then|before\s+the\s+change)\b

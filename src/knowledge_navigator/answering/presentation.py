@@ -98,7 +98,7 @@ def _common(state: State, run: Run, text: str) -> Answer:
 
 
 def ranked(findings: Sequence[Findings], draft: Draft, run: Run, count: int = RETRIEVED) -> list[Retrieved]:
-    """The cited passages, then each sub-query's in turn. A page's further passages give way to other pages."""
+    """The cited passages, then each sub-query's in turn. A page's later passages give way to other pages."""
     candidates: dict[int, Candidate] = {}
     for turn in zip_longest(*(each.candidates for each in findings)):
         candidates |= {c.passage.id: c for c in turn if c and c.passage.id not in candidates}

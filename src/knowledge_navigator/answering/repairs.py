@@ -1,4 +1,4 @@
-"""What to try when the evidence is weak. Each kind is tried once, and only where it would change the search."""
+"""What to try when the evidence is weak. Each kind is tried once, where it would change the search."""
 
 from collections.abc import Callable
 from dataclasses import replace

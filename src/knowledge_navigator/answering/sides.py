@@ -9,7 +9,7 @@ from knowledge_navigator.domain.terms import STOP_WORDS, terms_of
 _TOKEN = re.compile(r"[^\s,;?\"“”]+|[,;?]")
 _INSIDE_NAME = frozenset(
     "of the a an de la le du da di del van von der und et ul in to on for with at & - –".split()
-)  # noqa: SIM905
+)
 _EXPLICIT = re.compile(r"(?i)\b(?:compar(?:e[sd]?|ison)|differ(?:s|ent|ences?)?|versus|vs)\b")
 _JOINT = re.compile(r"(?i)\b(?:both|same|shared?|in\s+common|each)\b|^(?:are|were|do|did|have)\b")
 COMPARATIVE = re.compile(

@@ -87,7 +87,7 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
 
 
 def _breaks_compound(query: Query, lacking: Set[str]) -> bool:
-    """Whether the library lacks the word that narrows one which was found, as "study" does in "study leave"."""
+    """Whether the library lacks the word that narrows one that was found, as "study" in "study leave"."""
     words = [(terms_of(word) or [""])[0] for word in words_of(query.text)]
     found = query.weights.keys() - lacking
     return any(

@@ -12,7 +12,7 @@ FOREIGN_STOP_WORDS = frozenset(
     il lo gli di della che sono quale quali quando quanto quanti quante perche
     os da dos uma nao sao qual quais onde em
     het een van zijn niet voor wat hoe hoeveel waar wanneer welke
-    och att det ar inte vad hur jest nie sie jak ile gdzie kiedy czy""".split()  # noqa: SIM905
+    och att det ar inte vad hur jest nie sie jak ile gdzie kiedy czy""".split()
 )
 
 

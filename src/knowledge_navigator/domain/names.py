@@ -5,10 +5,10 @@ import re
 from knowledge_navigator.domain.terms import STOP_WORDS, fold
 
 _WORD = re.compile(r"[^\W_]+(?:[-'’.&][^\W_]+)*")
-_CONNECTORS = frozenset("of the de la le du da di del van von der den al el bin ibn for".split())  # noqa: SIM905
+_CONNECTORS = frozenset("of the de la le du da di del van von der den al el bin ibn for".split())
 _CALENDAR = frozenset(
     """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
+    monday tuesday wednesday thursday friday saturday sunday""".split()
 )
 _CODE = re.compile(r"(?<![\w-])(?:([^\W\d_]{1,12})[-_#:.]?|([A-Z]{2,8}) )(\d{3,})(?![\w]|[.,]\d)")
 YEAR = re.compile(r"(?<![\d,.])(?:1[0-9]|20)\d\d(?![\d]|[.,]\d)")

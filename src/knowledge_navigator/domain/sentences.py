@@ -7,9 +7,9 @@ _END = re.compile(rf"[。！？]+[{_CLOSERS}]*\s*|[.!?؟।]+(?:\[\d+\]|[{_CLOSE
 _LAST_WORD = re.compile(r"[\w.]*$")
 # Words whose full stop seldom ends a sentence.
 _ABBREVIATIONS = frozenset(
-    """mr mrs ms dr prof st sr jr gen col lt capt sgt rev hon gov sen rep pres mt ft vs v cf e.g i.e approx ca c
-    fig figs eq sec art vol op pp p ch para ref dept jan feb mar apr jun jul aug sep sept oct nov dec bros
-    messrs al""".split()  # noqa: SIM905
+    """mr mrs ms dr prof st sr jr gen col lt capt sgt rev hon gov sen rep pres mt ft vs v cf e.g i.e approx
+    ca c fig figs eq sec art vol op pp p ch para ref dept jan feb mar apr jun jul aug sep sept oct
+    nov dec bros messrs al""".split()
 )
 _BEFORE_NUMBER = frozenset({"no", "nos", "nr", "max", "min", "ext", "tel"})
 _COMPANY_FORMS = frozenset({"inc", "ltd", "co", "corp", "etc"})

@@ -25,7 +25,7 @@ STOP_WORDS = frozenset(
     """a about an and any are as at be been being by can could did do does for from had has have he her his
     how i if in into is it its me my of on or our s she should so t than that the their them then there
     these they this those to was we were what when where which who whom whose why will with would you
-    your""".split()  # noqa: SIM905
+    your""".split()
 )
 
 _stemmer = Stemmer.Stemmer("english")

@@ -14,9 +14,7 @@ _EMPTY_DECIMALS = re.compile(r"(?<=\d)\.0+(?![\d.]*\d)")
 _TOKEN = re.compile(rf"\d+(?:\.\d+)*|[{_WIDE}]|[^\W\d_{_WIDE}]+")
 
 _ARTICLES = frozenset(("a", "an", "the"))
-_GLUE = frozenset(
-    "and are as at be by for from in is it of on or that this to was were which with".split()  # noqa: SIM905
-)
+_GLUE = frozenset("and are as at be by for from in is it of on or that this to was were which with".split())
 
 
 def tokens(text: str) -> list[str]:

@@ -12,7 +12,7 @@ LINKING_WORDS = frozenset(
     consequently conversely document documents evidence finally firstly furthermore given hence however
     importantly indeed instead lastly likewise meanwhile mentioned moreover nevertheless next nonetheless
     note notably once overall passage passages provided secondly similarly source specifically step
-    subsequently such summary therefore thus ultimately unfortunately while yes""".split()  # noqa: SIM905
+    subsequently such summary therefore thus ultimately unfortunately while yes""".split()
 )
 _COMMONEST = 200
 _NAME_RATIO = 4

@@ -29,7 +29,7 @@ def sample(
 def calibrate(
     settings: Settings, questions: Sequence[Question], on_progress: Callable[[], None]
 ) -> Calibration:
-    """The refit is kept only where it does better than the model in use, on questions that it has not seen."""
+    """The refit is kept only where it does better than the model in use, on questions it has not seen."""
     too_few = UsageError(f"Calibration needs {MIN_SAMPLES} labelled questions that find a passage; add more.")
     if sum(question.is_judged for question in questions) < MIN_SAMPLES:
         raise too_few

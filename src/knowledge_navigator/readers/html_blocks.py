@@ -10,12 +10,12 @@ from knowledge_navigator.readers.office.numerals import numeral
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = frozenset(
-    "address article aside blockquote body caption center dd details dialog div dl fieldset "  # noqa: SIM905
+    "address article aside blockquote body caption center dd details dialog div dl fieldset "
     "figcaption figure footer form header hgroup hr html legend main nav p section summary table tbody td "
     "tfoot th thead tr".split()
 )
 _NOT_TEXT = frozenset(
-    "annotation audio canvas datalist del head iframe noscript rp rt s script select strike "  # noqa: SIM905
+    "annotation audio canvas datalist del head iframe noscript rp rt s script select strike "
     "style svg template textarea title video".split()
 )
 _BOLD = frozenset(("b", "strong"))

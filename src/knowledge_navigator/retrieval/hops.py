@@ -150,12 +150,7 @@ def rerank_links(query: Query, links: Sequence[Link], reranker: Scorer) -> list[
 
 def _part(link: Link, side: Candidate) -> str:
     quotes = window(link.query, side, _JOINED_WORDS)
-    if (
-        side is link.target
-        and not set(quotes) & set(link.landing)
-        or side.quotes[0].cells
-        and side is link.target
-    ):
+    if side is link.target and (side.quotes[0].cells or not set(quotes) & set(link.landing)):
         quotes = link.landing[:2]
     if link.bridge in side.quotes and link.bridge not in quotes:
         quotes = [quotes[0], link.bridge]

@@ -18,12 +18,12 @@ from knowledge_navigator.solving.rules import Rule
 MAX_CODE_CHARACTERS = 50_000
 _MAX_PROBLEMS = 10
 
-_SHELL_KEYWORDS = frozenset("! { } do done elif else fi if then time until while sudo".split())  # noqa: SIM905
+_SHELL_KEYWORDS = frozenset("! { } do done elif else fi if then time until while sudo".split())
 # The shell's own commands, and the POSIX tools that scripts lean on.
 _SHELL_STANDARD = frozenset(
     """: . [ [[ awk basename break cat cd chmod continue cp cut date diff dirname echo exit export false
     find for grep head local ls mkdir mv printf pwd read return rm sed set shift sleep sort source
-    tail tar tee test touch tr trap true uniq unset wait wc xargs""".split()  # noqa: SIM905
+    tail tar tee test touch tr trap true uniq unset wait wc xargs""".split()
 )
 
 

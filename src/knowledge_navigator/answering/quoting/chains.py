@@ -50,7 +50,7 @@ def write_chain(link: Link, run: Run) -> Draft:
 
 
 def _on_the_chain(link: Link, side: Candidate) -> list[Quote]:
-    """Leave out the bridge's twins, which say the same of something else ("The search service is owned by…")."""
+    """Leave out the bridge's twins, which say the same of something else."""
     bridge = link.bridge
     if bridge is None or side is link.target:
         return link.landing if bridge else side.quotes

@@ -6,7 +6,8 @@ from knowledge_navigator.answering.plan import AUXILIARY
 from knowledge_navigator.domain.terms import STOP_WORDS
 
 _NEGATION = re.compile(
-    r"(?i)\b(?:not(?! only)|no(?! (?:more|later|less) than|\.)|never|cannot|neither|nor|none|unsupported|unavailable|prohibited|forbidden)\b|n['’]t\b"
+    r"(?i)\b(?:not(?! only)|no(?! (?:more|later|less) than|\.)|never|cannot|neither|nor|none"
+    r"|unsupported|unavailable|prohibited|forbidden)\b|n['’]t\b"
 )
 _QUESTION = re.compile(rf"(?i)^(?:([^,]*),\s*)??({AUXILIARY})(?:n['’]?t)?\s+(.+?)[?.\s]*$")
 _PRONOUNS = frozenset(["i", "we", "you", "it", "they", "he", "she", "there", "this", "that", "one"])

@@ -12,7 +12,8 @@ from knowledge_navigator.grounding.passages import trusted_quotes
 ANSWER_WORDS = 58
 """What a reader takes in at a glance. More is a pasted passage."""
 _LEANS_BACK = re.compile(
-    r"(?:(?:In|For|At|On|By|After|Under|Because of) (?:this|that|these|such)|It|Its|They|Their|Them|He|She|His|Her"
+    r"(?:(?:In|For|At|On|By|After|Under|Because of) (?:this|that|these|such)"
+    r"|It|Its|They|Their|Them|He|She|His|Her"
     r"|This|That|These|Those|Such|Both|The (?:latter|former)|Otherwise|Instead)\b"
     r"(?! (?:is|was) \w+ (?:to|that)\b| (?:policy|document|guide|page|section|handbook)\b)"
 )
@@ -44,7 +45,7 @@ def position_in(quotes: Sequence[Quote], quote: Quote) -> int | None:
 
 
 def completed(quote: Quote, corpus: Corpus, *, words: int = ANSWER_WORDS) -> list[Quote]:
-    """The quote with its exception, what it introduces, and the antecedent of its "it", as far as they fit."""
+    """The quote with its exception, what it introduces, and the antecedent of its "it", where they fit."""
     if quote.kind is BlockKind.TABLE_ROW:
         return [quote]
     around = section_quotes(quote.passage, corpus, reach=1)

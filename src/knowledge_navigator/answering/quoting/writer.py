@@ -62,7 +62,7 @@ def _shaped(findings: Findings, sides: list[Findings], plan: Plan, run: Run) -> 
 
 
 def _by_keywords(findings: Findings, run: Run) -> Draft:
-    """The reranker and the reader know English only, so the sentence with most of the question's words is taken."""
+    """The models know English only, so the sentence with most of the question's words is taken."""
     query = findings.query
     units = [(c, best_quote(query, c)) for c in findings.candidates[: run.profile.reranked] if c.quotes]
     candidate, quote = max(units, key=lambda unit: match(query, *unit) + 0.05 * unit[0].prior)

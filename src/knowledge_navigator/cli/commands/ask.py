@@ -83,7 +83,7 @@ def chat(
     profile: ProfileOption = None,
     library: LibraryOption = None,
 ) -> None:
-    """Ask questions and follow-ups, one a line. /new starts afresh, /explain shows the last steps, /quit ends."""
+    """Ask questions and follow-ups, one a line."""
     from knowledge_navigator.navigator.request import Request
 
     options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile}
@@ -101,7 +101,7 @@ def chat(
             elif line == "/explain" and answer:
                 print_explanation(answer)
             elif line:
-                readings = dict(enumerate(answer.readings if answer else [], 1))
+                readings: dict[int, str] = dict(enumerate(answer.readings if answer else [], 1))
                 question = readings.get(int(line), line) if line.isdecimal() else line
                 try:
                     answer = navigator._asking.ask(Request(query=question, session_id=session, **options))
@@ -177,7 +177,7 @@ def _answer_batch(navigator: "Navigator", file: str, options: dict[str, Any]) ->
         sources: list[str] | None = None
 
     def reply(row: Row) -> dict[str, Any]:
-        own = {"history": row.history or (), "sources": row.sources or options["sources"]}
+        own: dict[str, Any] = {"history": row.history or (), "sources": row.sources or options["sources"]}
         return navigator._asking.ask(Request(query=row.query, **(options | own))).model_dump(mode="json")
 
     run_batch(file, Row, '{"id": "1", "query": "..."}', reply)

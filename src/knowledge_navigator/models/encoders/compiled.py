@@ -22,10 +22,12 @@ ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
 
 def weight_bits() -> int:
     """An x86 processor without VNNI sums pairs of 8-bit products in 16 bits, which saturate."""
-    from numpy._core._multiarray_umath import __cpu_features__
+    import numpy as np
 
+    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    has_vnni = bool({"AVX512_CLX", "AVX512_ICL", "AVX512_SPR"}.intersection(found))
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return 7 if is_x86 and not __cpu_features__.get("AVX512VNNI") else 8
+    return 7 if is_x86 and not has_vnni else 8
 
 
 def compiled_graph(name: str, weights: Path, config: Mapping[str, Any], head: "Head", *, int8: bool) -> Path:

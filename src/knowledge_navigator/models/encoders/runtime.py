@@ -139,7 +139,7 @@ def _load_tokenizer(name: str, folder: Path) -> "Tokenizer":
             models.BPE.from_file(*(os.fspath(folder / n) for n in ("vocab.json", "merges.txt")))
         )
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+        end, start = ((token, tokenizer.get_vocab()[token]) for token in ("</s>", "<s>"))
         tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
     else:
         raise ModelError(f"{name} has no tokenizer.json; add one to its folder, or choose another model.")
@@ -150,7 +150,7 @@ def _load_tokenizer(name: str, folder: Path) -> "Tokenizer":
 
 
 def _relative_positions(length: int, buckets: int, window: int) -> dict[str, Ids]:
-    """The rows of DeBERTa's position table that a sequence needs, and where each pair of tokens finds its own.
+    """The rows of DeBERTa's position table that a sequence needs, and where each pair finds its own.
 
     Near distances have a row each; far ones share rows on a logarithmic scale.
     """
