@@ -123,7 +123,7 @@ def test_attachments_that_cannot_be_listed_stay_and_follow_their_pages_restricti
 
 
 def test_a_listing_that_breaks_off_deletes_nothing_and_is_not_shown_as_complete(wiki, navigator):
-    wiki.at_once = 2
+    wiki.at_once = 1
     ingest(navigator, wiki.space)
     good = navigator.sources.all()[0]
     del wiki.pages["3"]

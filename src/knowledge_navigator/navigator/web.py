@@ -48,7 +48,7 @@ def with_web(
     )
     refusal.corrections = [*refusal.corrections, repair]
     refusal.web_search_used = True
-    state = {**state, "trace": [*state["trace"], step], "is_provisional": True}
+    state = {**state, "trace": [*state["trace"], step]}
     if passages:
         corpus = PassingCorpus(passages, refusal.resolved_query, parts.embedder)
         searcher = replace(run.searcher, corpus=corpus, tfidf=lambda: TfidfIndex(passages))
@@ -60,7 +60,7 @@ def with_web(
         answer, trace = again["answer"], [*state["trace"], *again["trace"]]
         repair.score_after = answer.retrieval_quality.max_score if answer.retrieval_quality else None
         if not answer.abstained:
-            return {**again, "answer": _marked(answer, refusal), "trace": trace, "is_provisional": True}
+            return {**again, "answer": _marked(answer, refusal), "trace": trace}
         state["trace"] = trace
     refusal.notices.append(
         f"Web search failed: {step.detail['error']}" if "error" in step.detail else NOTHING_FOUND
