@@ -16,8 +16,8 @@ from knowledge_navigator.navigator.calibrating import sample
 
 NEAR_MISSES = Path(__file__).with_name("confidence_questions.jsonl")
 """Model-labelled, about the demo: the public sets lack unanswerable table, how-to and yes-or-no questions."""
-SMALL_SET = 150
-"""A set with fewer samples is weighted up to this many, so that its kind of question has a say."""
+WEIGHTS = {"demo": 1.5, "techdocs": 2.0}
+"""Handbooks and manuals are what users bring, and their sets are small."""
 
 
 def main() -> None:
@@ -35,7 +35,7 @@ def main() -> None:
         with Navigator(home=arguments.homes / name) as navigator:
             navigator.ingest(corpus)
         found = sample(navigator.settings, questions)
-        by_set[name] = [each._replace(weight=min(2.0, max(1.0, SMALL_SET / len(found)))) for each in found]
+        by_set[name] = [each._replace(weight=WEIGHTS.get(name, 1.0)) for each in found]
     samples, blank = [each for found in by_set.values() for each in found], ConfidenceModel()
     held_out = iter(cross_validated(samples, blank))
     for name, found in by_set.items():

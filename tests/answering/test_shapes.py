@@ -76,6 +76,10 @@ def test_a_list_goes_through_the_whole_document(ask):
     assert any("partial" in notice for notice in answer.notices)
 
 
+def test_a_question_with_several_parallel_answers_gets_them_all(ask):
+    assert len(ask("What cannot be washed in the sink?").claims) == 3
+
+
 def test_a_summary_quotes_each_part_and_says_that_it_is_partial(ask):
     answer = ask("Summarise this document", sources=["membership.md"])
     assert len({citation.section for citation in answer.citations}) == 4

@@ -96,13 +96,15 @@ def _is_figure(term: str) -> bool:
 def _disagree(first: Extract, second: Extract) -> bool:
     """Each gives a value that the other's sentence lacks."""
     values = [set(terms_of(each.answer.snippet)) for each in (first, second)]
-    if min(first.margin, second.margin) < 0 and not first.cell_fit:  # the reader is unsure which words answer
-        values = [set(filter(_is_figure, each.quote.terms)) for each in (first, second)]
-    if any(map(_is_figure, values[0])) and any(map(_is_figure, values[1])):
-        values = [set(filter(_is_figure, value)) for value in values]
-        return values[0] != values[1] and not (
-            values[0] <= second.quote.terms and values[1] <= first.quote.terms
+    in_spans = [set(filter(_is_figure, value)) for value in values]
+    is_unsure = min(first.margin, second.margin) < 0 and not first.cell_fit
+    if any(in_spans) or is_unsure:
+        # Where the reader has not marked a sentence's figure, all of its figures stand in.
+        ours, theirs = (
+            set(filter(_is_figure, each.quote.terms)) if is_unsure or not marked else marked
+            for each, marked in zip((first, second), in_spans, strict=True)
         )
+        return bool(ours and theirs) and not (ours <= second.quote.terms and theirs <= first.quote.terms)
     return all(values) and not values[0] & second.quote.terms and not values[1] & first.quote.terms
 
 

@@ -32,7 +32,8 @@ _SUMMARY = _pattern(
     r"^(?:summari[sz]e|sum\s+up|tl;?dr|(?:give\s+me\s+|write\s+)?an?\s+(?:short\s+)?(?:summary|overview)\s+of)\b"
 )
 _LIST = _pattern(
-    r"^(?:list|enumerate)\s+(?!of\b|price)|^(?:name|show(?:\s+me)?|give\s+me|what\s+are|which\s+are)\s+(?:all|every)"
+    r"""(?:^|[.?]\s)(?:list|enumerate)\s+(?!of\b|price)
+    | ^(?:name|show(?:\s+me)?|give\s+me|what\s+are|which\s+are)\s+(?:all|every)"""
 )
 _PROCEDURE = _pattern(
     rf"""\bhow\s+(?:to|{AUXILIARY}\s+(?:i|we|you|one|an?\s+\w+))\b

@@ -26,13 +26,10 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
     answer = set(terms_of(best.answer.snippet))
     top_score = max(each.candidate.score for each in ranked)
     if best.cell_fit:
-        unmatched = query.weights.keys() - query.matched(best.quote.terms | best.candidate.context_terms)
-        # A column that was matched by meaning accounts for one of the question's words.
-        spare = len(unmatched) - (best.cell_fit < 1)
         return {
             "cell": 1.0,
             "cell_key": key_match(query, best.quote),
-            "cell_unmatched": min(3, max(0, spare)),
+            "cell_unmatched": min(3, best.cell_unmatched),
         }
     return {
         "read": 1.0,

@@ -20,8 +20,9 @@ _FRAME = re.compile(
     | \b(?:tell|show|give)\s+me\b | \b(?:please|explain|describe|clarify)\b | \bthe\s+name\s+of\b
     | \bi\s+(?:want|need|would\s+like)\s+to(?:\s+know)?\b | \b(?:what|how)\s+about\b
     | \b(?:current(?:ly)?(?=\s+\w)|previously|now|today)\b | \b(?:walk\s+me\s+through|the\s+steps)\b
-    | \bwhat\s+(?:causes|triggers)\b | \bmeans?\W*$ | \bnot\b
-    | ^(?:list|summari[sz]e)\b(?:\s+(?:all|every(?:thing)?))?
+    | \bwhat\s+(?:causes|triggers)\b | \bmeans?\W*$ | \b(?:not|per)\b
+    | (?:^|(?<=[.?]\s))(?:list|name|summari[sz]e)\b(?:\s+(?:them\s+)?(?:all|every(?:thing)?))?
+    | \b(?:things|items)(?=\s+(?:that|which)\b)
     | 什么|多少|怎么样?|如何|哪[里个些]|[吗呢]|ですか|ますか""",
     re.IGNORECASE | re.VERBOSE,
 )

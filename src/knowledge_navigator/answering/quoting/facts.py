@@ -7,6 +7,7 @@ from knowledge_navigator.answering.conflicts import settle
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
 from knowledge_navigator.answering.plan import Plan, Shape
 from knowledge_navigator.answering.quoting.reading import Extract, read
+from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.surroundings import ANSWER_WORDS, completed, distinct
 from knowledge_navigator.answering.quoting.tables import asked_cell, key_match
 from knowledge_navigator.answering.signals import reader_signals
@@ -39,7 +40,7 @@ def write_fact(findings: Findings, plan: Plan, shape: Shape, run: Run) -> Draft:
     if not settled.disagreements:
         is_enough = shape is Shape.FACT and _is_enough(query, best)
         also = [each for each in ranked if _answers_too(each, best)] if is_enough else ranked
-        quotes = _extended(query, quotes, best, also)
+        quotes = _extended(query, quotes + _parallels(query, best, findings, quotes), best, also)
     draft = Draft(
         claims=[DraftClaim.quoting(quote) for quote in quotes],
         signals=reader_signals(query, ranked[0], ranked),
@@ -59,12 +60,30 @@ def add_short_answer(draft: Draft, extract: Extract) -> None:
 def _with_cell(query: Query, extract: Extract, run: Run) -> Extract:
     is_named_row = extract.quote.cells and key_match(query, extract.quote) >= 0.5
     cell = asked_cell(query, extract.quote, run.encoders.embedder) if is_named_row else None
-    return replace(extract, answer=cell.quote, cell_fit=cell.fit) if cell else extract
+    return (
+        replace(extract, answer=cell.quote, cell_fit=cell.fit, cell_unmatched=cell.unmatched)
+        if cell
+        else extract
+    )
 
 
 def _is_enough(query: Query, extract: Extract) -> bool:
     """The more of the question a sentence holds, the less sure the reader need be that it is all."""
     return bool(extract.quote.cells) or extract.margin + 12 * extract.coverage(query) >= 19
+
+
+def _parallels(query: Query, best: Extract, findings: Findings, chosen: Sequence[Quote]) -> list[Quote]:
+    """The document's other sentences that hold the whole question too: "What is not covered?" has several."""
+
+    def is_whole(quote: Quote) -> bool:
+        is_alike = is_negative(quote.text) == is_negative(query.text) and not quote.cells
+        return is_alike and query.coverage(quote.terms) > 0.999
+
+    document = best.quote.passage.document.id
+    near = (c for c in findings.candidates if c.logit is not None and c.passage.document.id == document)
+    others = distinct([*chosen, *(quote for c in near for quote in c.quotes if is_whole(quote))])
+    fits = sum(quote.words for quote in others) <= ANSWER_WORDS
+    return others[len(chosen) :] if is_whole(best.quote) and is_negative(query.text) and fits else []
 
 
 def _answers_too(extract: Extract, best: Extract) -> bool:

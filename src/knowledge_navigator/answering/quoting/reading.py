@@ -30,6 +30,7 @@ class Extract:
     logit: float
     cell_fit: float = 0.0
     """For a table row, how well the answer's column fits the question."""
+    cell_unmatched: int = 0
 
     def coverage(self, query: Query) -> float:
         return query.coverage(self.quote.terms | self.candidate.context_terms)

@@ -17,6 +17,8 @@ class Cell(NamedTuple):
     quote: Quote
     fit: float
     """1 where the question names its column, else how near in meaning the two are."""
+    unmatched: int
+    """How many of the question's terms neither the row nor its column accounts for."""
 
 
 def asked_cell(query: Query, row: Quote, embedder: Embedder) -> Cell | None:
@@ -33,15 +35,24 @@ def asked_cell(query: Query, row: Quote, embedder: Embedder) -> Cell | None:
         )  # "What does it mean?" asks for "Meaning"
         return (query.coverage(name - given) + framing) / (1 + 0.1 * len(name))
 
-    if cells and overlap(best := max(cells, key=overlap)):
-        return Cell(cell_quote(row, best[1]), 1.0)
+    if not cells:
+        return None
     known = row.terms | set(terms_of(row.passage.chunk.context))
     rest = " ".join(word for word in query.text.split() if not known.intersection(terms_of(word)))
-    if not cells or not terms_of(rest):
+    left = len(query.weights.keys() - query.matched(known))
+    named = max(cells, key=overlap)
+    choices = [named] if overlap(named) else cells
+    fit, value = 0.0, named[1]
+    if left:
+        asked, *names = embedder.embed_passages([rest, *(name for name, _ in choices)])
+        fit, value = max(
+            (float(asked @ name), value) for name, (_, value) in zip(names, choices, strict=True)
+        )
+    if fit >= SAME_MEANING:  # the column accounts for one of the other words, or for all where it fits well
+        left = 0 if fit >= SAME_MEANING + 0.1 else left - 1
+    elif not overlap(named):
         return None
-    asked, *names = embedder.embed_passages([rest, *(name for name, _ in cells)])
-    fit, value = max((float(asked @ name), value) for name, (_, value) in zip(names, cells, strict=True))
-    return Cell(cell_quote(row, value), fit) if fit >= SAME_MEANING else None
+    return Cell(cell_quote(row, value), 1.0 if overlap(named) else fit, left)
 
 
 def cell_quote(row: Quote, value: str) -> Quote:
