@@ -40,6 +40,7 @@ _PROCEDURE = _pattern(
     | \b(?:steps|instructions|procedure|process)\s+(?:to|for)\b
     | \bwhat\s+(?:are\s+the\s+steps|steps|(?:do|should|must)\s+(?:i|we)\s+do)\b | \bwalk\s+me\s+through\b"""
 )
+_ASKS = _pattern(rf"\b{_WH}\b|^{AUXILIARY}\b")
 _POLAR = _pattern(
     rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!(?:{_WH}|{AUXILIARY})\b)\S"
 )
@@ -55,6 +56,7 @@ _CHAIN = _pattern(
     | \bof\s+the\s+\w+\s+(?:of|for|in|behind)\b
     | \bthe\s+\w+(?:\s\w+)?\s+\w+(?:ed|ing)\s+(?:by|in|for|on|to)\b"""
 )
+_COMPARES = _pattern(r"^(?:compare|difference)\b|\b(?:vs|versus)\b")
 _PAST = _pattern(
     r"""\b(?:previous(?:ly)?|former(?:ly)?|used\s+to|superseded|deprecated|back\s+then|before\s+the\s+change)\b
     | \b(?:old|older|earlier|original)\s+(?:\w+\s+)?(?:policy|version|rules?|edition|price|terms)\b"""
@@ -106,10 +108,12 @@ def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Pla
     is_agentic = strategy == "agentic"
     questions = _questions_in(question)[:max_sub_queries] if is_agentic else [_core(question)]
     text = questions[0]
-    sides = sides_of(text) if len(questions) == 1 and not _PROCEDURE.search(text) else None
+    # A statement's "that" or "than" asks for no second document.
+    asks = is_question(text) or text.endswith("?") or bool(_COMPARES.search(text))
+    sides = sides_of(text) if asks and len(questions) == 1 and not _PROCEDURE.search(text) else None
     shape = Shape.COMPARISON if sides and is_agentic else shape_of(text)
     period = _period(text)
-    is_chain = shape is Shape.FACT and bool(_CHAIN.search(text)) and len(terms_of(text)) >= 5
+    is_chain = asks and shape is Shape.FACT and bool(_CHAIN.search(text)) and len(terms_of(text)) >= 5
     query_type: QueryType = "FACTUAL"
     if sides or is_chain or len(questions) > 1:
         query_type = "MULTI_HOP"
@@ -124,8 +128,16 @@ def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Pla
         shape=shape,
         sides=sides if is_agentic else None,
         period=period,
-        may_hop=is_agentic and len(questions) == 1 and shape in (Shape.FACT, Shape.EXPLANATION, Shape.YES_NO),
+        may_hop=is_agentic
+        and asks
+        and len(questions) == 1
+        and shape in (Shape.FACT, Shape.EXPLANATION, Shape.YES_NO),
     )
+
+
+def is_question(text: str) -> bool:
+    """As against keywords or a statement."""
+    return _ASKS.search(text) is not None
 
 
 def shape_of(question: str) -> Shape:

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from itertools import pairwise
 
 from knowledge_navigator.answering.drafts import Draft
-from knowledge_navigator.answering.plan import AUXILIARY, Shape, shape_of
+from knowledge_navigator.answering.plan import Shape, is_question, shape_of
 from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.tables import key_match
@@ -15,7 +15,6 @@ from knowledge_navigator.domain.terms import index_terms, terms_of, words_of
 from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
 
-_ASKS = re.compile(rf"(?i)\b(?:what|which|who|whom|whose|when|where|why|how)\b|^{AUXILIARY}\b")
 _WANTS_FIGURE = re.compile(
     r"(?i)\bhow\s+(?:many|much|long|old|far|big|tall)\b|^when\b|\b(?:what|which)\s+(?:year|date|time|percent)"
 )
@@ -78,7 +77,7 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         "code_found": float(bool(query.codes.keys() & quoted)),
         "all_covered": float(coverage > 0.999),
         "is_fact": float(shape_of(query.text) is Shape.FACT),
-        "is_question": float(bool(_ASKS.search(query.text))),
+        "is_question": float(is_question(query.text)),
         "terms": min(len(query.weights), 15),
     }
 
