@@ -15,9 +15,9 @@ UNFITTED_CEILING = 0.8
 """No labelled set has summaries, lists or other languages, so those answers are never called verified."""
 
 SUPPORTING = frozenset(
-    """all_covered answer_coverage cell_key code_found cosine decided first_margin lead link margin
-    passage_coverage plain_fact_margin positive_margin relevance sentence_coverage
-    span_logit topic_found unread_coverage""".split()
+    """all_covered answer_coverage cell_key cell_named code_found cosine decided first_margin
+    lead link margin passage_coverage plain_fact_margin positive_margin relevance
+    sentence_coverage span_logit cell_relevance topic_found unread_coverage""".split()
 )
 DOUBTING = frozenset(
     """cell_unmatched compound_broken lacks_figure name_missing negation_missing number_missing
@@ -76,6 +76,7 @@ def features(signals: Mapping[str, float]) -> dict[str, float]:
     )
     if "margin" not in signals:  # without the reader's opinion, the question's words must do more
         values["unread_coverage"] = signals.get("answer_coverage", 0.0)
+        values["cell_relevance"] = signals.get("cell", 0.0) * signals.get("relevance", 0.0)
         values["unread_unknown"] = signals.get("unknown_share", 0.0)
     else:
         margin, first = (min(16.0, max(-12.0, signals[name])) for name in ("margin", "first_margin"))

@@ -10,7 +10,6 @@ from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
-from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.terms import index_terms, terms_of, words_of
 from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
@@ -24,11 +23,13 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
     rivals = [extract.logit for extract in ranked if extract.quote.position != best.quote.position]
     answer = set(terms_of(best.answer.snippet))
     top_score = max(each.candidate.score for each in ranked)
-    if best.cell_fit:
+    if best.quote.cells:  # the reader sees no answer in most rows, so its opinion is left out
+        left = len(query.weights.keys() - query.matched(best.quote.terms | best.candidate.context_terms))
         return {
             "cell": 1.0,
+            "cell_named": float(best.cell_fit > 0),
             "cell_key": key_match(query, best.quote),
-            "cell_unmatched": min(3, best.cell_unmatched),
+            "cell_unmatched": (best.cell_unmatched if best.cell_fit else left) / max(1, len(query.weights)),
         }
     return {
         "read": 1.0,
@@ -37,7 +38,6 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
         "span_lead": min(10.0, best.logit - max(rivals, default=best.logit - 10)),
         "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
         "first_margin": max(each.margin for each in ranked if each.candidate.score == top_score),
-        "row": float(best.quote.kind is BlockKind.TABLE_ROW),
         "sentence_coverage": best.coverage(query),
         "negation_missing": float(
             is_negative(query.text)
