@@ -62,6 +62,11 @@ def test_an_ambiguous_question_gets_readings_that_can_be_asked(ask):
     assert prices["Harb"].startswith("2")
 
 
+def test_a_question_about_each_subject_is_not_ambiguous(ask):
+    answer = ask("What does each branch charge per hour for parking?")
+    assert sorted(claim.text.split()[4] for claim in answer.claims) == ["2", "5"]
+
+
 def test_the_owner_settles_a_disagreement(tmp_path):
     files = {
         f"{name}.md": f"# {name}\n\nThe shop closes at {hour} o'clock.\n"

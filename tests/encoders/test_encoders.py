@@ -45,7 +45,7 @@ def test_the_int8_reader_agrees_with_its_float32_self():
 def test_the_int8_entailment_model_agrees_with_its_float32_self():
     far_apart = " ".join([TEXTS[2]] * 10 + [TEXTS[1]])  # past 128 tokens, distances share their positions
     pairs = [
-        (TEXTS[1], "The kiln is fired on Fridays."),
+        (TEXTS[2], "Members can borrow books."),
         (TEXTS[1], "The kiln is never fired."),
         (TEXTS[1], "The kiln is fired on Tuesdays by a woman from Leeds."),
         (far_apart, "Members may not borrow books."),

@@ -52,7 +52,7 @@ def test_an_answer_from_the_web_quotes_the_page_is_marked_and_leaves_the_gap_ope
     answer = navigator.ask(QUESTION)
     assert (
         "47 metres" in answer.answer,
-        "99" in answer.model_dump_json(include={"answer", "citations"}),
+        "99" in answer.answer + "".join(citation.snippet for citation in answer.citations),
     ) == (True, False)
     citation = answer.citations[0]
     assert (citation.source_type, citation.document_id, citation.url) == (

@@ -19,6 +19,7 @@ from knowledge_navigator.retrieval.reranking import best_quote
 MAX_RIVALS = 3
 _SIMILAR_WORDING = 0.55
 _SIMILAR_AMONG_EDITIONS = 0.25
+_ABOUT_ALL = re.compile(r"(?i)\b(?:each|every|all|across)\b")
 _NUMBER_WORDS = frozenset(
     terms_of("one two three four five six seven eight nine ten eleven twelve twenty thirty")
 )
@@ -35,6 +36,8 @@ def settle(query: Query, best: Extract, candidates: Sequence[Candidate], period:
     rivals = [rival for rival in _rivals(query, best, candidates, run) if _disagree(best, rival)]
     subjects = {rival: _subjects(query, best, rival) for rival in rivals}
     if apart := [name for names in subjects.values() for name in names]:
+        if _ABOUT_ALL.search(query.text):
+            return Settled([best, *rivals], [], [])
         readings = [f"{query.text.rstrip('?')} ({name})?" for name in dict.fromkeys(apart)]
         return Settled([best], [], readings)
     winner = best
