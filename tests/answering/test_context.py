@@ -67,6 +67,19 @@ def test_a_question_about_each_subject_is_not_ambiguous(ask):
     assert sorted(claim.text.split()[4] for claim in answer.claims) == ["2", "5"]
 
 
+def test_an_answer_is_as_confident_before_its_vectors_are_made(tmp_path):
+    with Navigator() as navigator:
+        navigator.documents.ingest(
+            write(tmp_path / "docs", {"r.txt": "Refunds take nine days."}), wait_for_vectors=False
+        )
+        before = navigator.ask("How long do refunds take?")
+        navigator.documents.embed_missing()
+        assert not before.abstained
+        assert before.confidence == pytest.approx(
+            navigator.ask("How long do refunds take?").confidence, abs=0.01
+        )
+
+
 def test_the_owner_settles_a_disagreement(tmp_path):
     files = {
         f"{name}.md": f"# {name}\n\nThe shop closes at {hour} o'clock.\n"

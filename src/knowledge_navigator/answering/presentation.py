@@ -91,9 +91,7 @@ def _common(state: State, run: Run, text: str) -> Answer:
     if best and isinstance(run.scorer, OverlapScorer):
         answer.notices.append("The reranker could not be loaded, so passages are in the order of the search.")
     if waiting := run.corpus.size.chunks_without_vector:
-        answer.notices.append(
-            f"{waiting:,} passages are not embedded yet, and were searched by keyword only."
-        )
+        answer.notices.append(f"Passages not embedded yet ({waiting:,}) were searched by keyword only.")
     return answer
 
 

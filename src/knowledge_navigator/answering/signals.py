@@ -13,6 +13,7 @@ from knowledge_navigator.answering.state import Findings
 from knowledge_navigator.domain.terms import index_terms, terms_of, words_of
 from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
+from knowledge_navigator.retrieval.search import Searcher
 
 _WANTS_FIGURE = re.compile(
     r"(?i)\bhow\s+(?:many|much|long|old|far|big|tall)\b|^when\b|\b(?:what|which)\s+(?:year|date|time|percent)"
@@ -47,7 +48,7 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
     }
 
 
-def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
+def evidence_signals(findings: Findings, draft: Draft, searcher: Searcher) -> dict[str, float]:
     query = findings.query
     passages = {quote.passage.id: quote.passage for quote in draft.quotes}
     cited = [candidate for candidate in findings.candidates if candidate.passage.id in passages]
@@ -62,7 +63,7 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
     coverage = query.coverage(quoted)
     return {
         "relevance": max((c.logit for c in cited if c.logit is not None), default=best.logit or 0.0),
-        "cosine": max((c.vector_score or 0.0 for c in cited), default=0.0),
+        "cosine": max((searcher.cosine(query, candidate) for candidate in cited), default=0.0),
         "lead": min(10.0, best.score - max(others, default=best.score - 10)),
         "answer_coverage": coverage,
         "sentence_coverage": coverage,

@@ -63,12 +63,12 @@ def written_draft(gated: Gated, quoted: Draft, findings: Findings, plan: Plan, r
     is_same = any(quote.position in cited for quote in quoted.quotes)
     if gated.is_calculated or (is_survey(plan) and "summary" not in quoted.signals):
         # The reader looks for an answer's words in one place, and these stand in none.
-        draft.signals = evidence_signals(findings, draft) | {"survey": 1.0}
+        draft.signals = evidence_signals(findings, draft, run.searcher) | {"survey": 1.0}
     elif is_same:
         draft.signals, draft.decision = quoted.signals, quoted.decision
         draft.short_answer, draft.short_quote = quoted.short_answer, quoted.short_quote
     else:
-        draft.signals = evidence_signals(findings, draft) | _read_signals(draft, findings, run)
+        draft.signals = evidence_signals(findings, draft, run.searcher) | _read_signals(draft, findings, run)
     # An answer is no likelier to be right than its weakest sentence.
     draft.answerable, confidence = run.confidence.estimate(draft.signals)
     draft.confidence = min(confidence, *(claim.score for claim in draft.claims))

@@ -43,7 +43,7 @@ def write_quoted(findings: Findings, sides: list[Findings], plan: Plan, run: Run
 
 def _rate(draft: Draft, findings: Findings, run: Run) -> None:
     if draft.claims:
-        draft.signals = evidence_signals(findings, draft) | draft.signals
+        draft.signals = evidence_signals(findings, draft, run.searcher) | draft.signals
         draft.answerable, draft.confidence = run.confidence.estimate(draft.signals)
 
 
@@ -65,9 +65,9 @@ def _by_keywords(findings: Findings, run: Run) -> Draft:
     """The models know English only, so the sentence with most of the question's words is taken."""
     query = findings.query
     units = [(c, best_quote(query, c)) for c in findings.candidates[: run.profile.reranked] if c.quotes]
-    candidate, quote = max(units, key=lambda unit: match(query, *unit) + 0.05 * unit[0].prior)
+    _, quote = max(units, key=lambda unit: match(query, *unit) + 0.05 * unit[0].prior)
     notice = "The default models read English, so this was matched by its words alone."
     if "multilingual" not in run.encoders.embedder.name:
         notice += f" To search by meaning too, run `navigator reindex --embedder {MULTILINGUAL_EMBEDDER}`."
-    signals = {"keywords_only": 1.0, "cosine": candidate.vector_score or 0.0}
+    signals = {"keywords_only": 1.0}
     return Draft([DraftClaim.quoting(quote)], signals=signals, notices=[notice])
