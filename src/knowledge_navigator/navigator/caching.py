@@ -12,14 +12,16 @@ from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.settings.access import AccessSettings
 from knowledge_navigator.settings.learning import LearningSettings
 from knowledge_navigator.settings.library import LibrarySettings
 from knowledge_navigator.settings.reading import ReadLimits
 from knowledge_navigator.settings.server import ServerSettings
+from knowledge_navigator.settings.team import TeamSettings
 
 _BESIDE_THE_ANSWER = {
     name
-    for group in (ServerSettings, LearningSettings, LibrarySettings, ReadLimits)
+    for group in (ServerSettings, LearningSettings, LibrarySettings, ReadLimits, AccessSettings, TeamSettings)
     for name in group.model_fields
 }
 """Settings that change no answer, or only by changing the library. Any other is part of the key."""

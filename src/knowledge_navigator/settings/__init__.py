@@ -15,6 +15,7 @@ from pydantic_settings import (
 )
 
 from knowledge_navigator.errors import UsageError
+from knowledge_navigator.settings.access import AccessSettings
 from knowledge_navigator.settings.answering import AnsweringSettings
 from knowledge_navigator.settings.guards import GuardSettings
 from knowledge_navigator.settings.learning import LearningSettings
@@ -23,6 +24,7 @@ from knowledge_navigator.settings.llm import LlmSettings
 from knowledge_navigator.settings.reading import ReadLimits
 from knowledge_navigator.settings.server import ServerSettings
 from knowledge_navigator.settings.sources import SourceSettings
+from knowledge_navigator.settings.team import TeamSettings
 
 
 def user_file() -> Path:
@@ -40,6 +42,8 @@ class Settings(
     LearningSettings,
     ServerSettings,
     SourceSettings,
+    AccessSettings,
+    TeamSettings,
     BaseSettings,
 ):
     """Read from arguments, the environment, `.env` and the user's file, in that order."""
