@@ -5,6 +5,16 @@ from hypothesis import settings as hypothesis_settings
 
 from knowledge_navigator.settings import Settings
 from tests.ollama import ollama  # noqa: F401 - one server for all areas
+from tests.services import (  # noqa: F401
+    database_url,
+    each_store,
+    empty_database_url,
+    postgres,
+    redis_url,
+    s3,
+    s3_settings,
+    valkey,
+)
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None

@@ -21,6 +21,10 @@ class StorageError(NavigatorError):
     """The library cannot be opened or written."""
 
 
+class OutageError(StorageError):
+    """The database or the store of originals does not answer for now; the same call may succeed later."""
+
+
 class ModelError(NavigatorError):
     """A model cannot be loaded or did not reply."""
 

@@ -3,12 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
@@ -61,6 +63,20 @@ class Catalog:
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """Excludes all other threads and processes, until the block ends or its process dies.
+
+        It gives False if `wait` is off and another holds it. Names should be few, since each leaves a file.
+        """
+        lock = FileLock(self.path.with_name("locks") / quote(name, safe=""), thread_local=False)
+        with explained(self.path.parent), suppress(Timeout):
+            lock.acquire(blocking=wait)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
 
     def back_up(self, target: Path) -> None:
         target.parent.mkdir(exist_ok=True)
