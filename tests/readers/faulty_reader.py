@@ -2,10 +2,12 @@
 
 import os
 import re
+import sys
 import time
 from pathlib import Path
 
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.registry import read_file
 
 
 def read(data, name, limits):
@@ -24,5 +26,8 @@ def read(data, name, limits):
     if name == "locked":
         raise ReadError("encrypted", "It has a password.")
     if name == "limits":
-        return [type(limits).__name__, limits.max_rows]
+        return [hasattr(limits, "home"), limits.max_rows]
+    if name == "modules":
+        read_file(data, "note.md", limits)
+        return list(sys.modules)
     return [data]

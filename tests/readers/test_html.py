@@ -1,6 +1,7 @@
 import pytest
 
-from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.trees import parse_html
 from knowledge_navigator.settings.reading import ReadLimits
 from tests.readers.reading import failure, outline, read, texts
 
@@ -48,7 +49,10 @@ def test_content_that_looks_like_furniture_stays():
 
 
 def test_blocks_of_keeps_navigation():
-    assert [b.text for b in blocks_of(parse("<nav>Home</nav><p>Text</p>", ReadLimits()))] == ["Home", "Text"]
+    assert [b.text for b in blocks_of(parse_html("<nav>Home</nav><p>Text</p>", ReadLimits()))] == [
+        "Home",
+        "Text",
+    ]
 
 
 def test_what_a_browser_does_not_show_is_not_read():

@@ -57,8 +57,15 @@ def test_a_fault_costs_one_file(fault, limits, reason, remedy):
 def test_a_reader_that_prints_is_heard_and_gets_the_limits_without_other_settings():
     assert outcomes(["noisy", "limits"], Settings(max_rows=7)) == {
         "noisy": [b""],
-        "limits": ["ReadLimits", 7],
+        "limits": [False, 7],
     }
+
+
+def test_a_worker_reads_without_loading_the_settings():
+    tasks = [ReadTask("modules", "modules", b"# Lunch\n\nIt is at noon.")]
+    (loaded,) = dict(read_in_workers(tasks, Settings(), read=faulty_reader.read)).values()
+    assert "knowledge_navigator.readers.markdown" in loaded
+    assert not {"pydantic", "knowledge_navigator.settings", "numpy", "yaml"} & set(loaded)
 
 
 def test_no_task_starts_no_process_and_a_failed_start_is_named(monkeypatch):
@@ -89,7 +96,8 @@ def test_callers_on_several_threads_each_get_their_own_files():
 def test_a_script_without_a_main_guard_runs_once_and_documents_are_not_imported(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from knowledge_navigator.readers.workers import ReadLimits, ReadTask, read_in_workers\n"
+        "from knowledge_navigator.readers.workers import ReadTask, read_in_workers\n"
+        "from knowledge_navigator.settings.reading import ReadLimits\n"
         "print('ran')\n"
         "print(list(read_in_workers([ReadTask(1, 'note.txt', b'Lunch is at noon.')], ReadLimits())))\n"
     )
@@ -103,7 +111,8 @@ def test_a_script_without_a_main_guard_runs_once_and_documents_are_not_imported(
 def test_a_stuck_worker_dies_with_its_killed_parent(tmp_path):
     pid_file = tmp_path / "pid"
     program = (
-        "from knowledge_navigator.readers.workers import ReadLimits, ReadTask, read_in_workers\n"
+        "from knowledge_navigator.readers.workers import ReadTask, read_in_workers\n"
+        "from knowledge_navigator.settings.reading import ReadLimits\n"
         "from tests.readers.faulty_reader import read\n"
         f"tasks = [ReadTask(1, 'hang', {os.fsencode(pid_file)!r})]\n"
         "list(read_in_workers(tasks, ReadLimits(read_timeout=30), read=read))\n"

@@ -8,17 +8,16 @@ from lzma import LZMAError
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import check_size
+from knowledge_navigator.readers.bounds import Limits, check_size, plain_limits
 from knowledge_navigator.readers.formats import format_of, why_unsupported
 from knowledge_navigator.readers.registry import Item, failed_member, read_member
 from knowledge_navigator.readers.zips import open_zip
-from knowledge_navigator.settings.reading import ReadLimits
 
 _NOT_A_DOCUMENT = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini)$)")
 _UTF8_NAME_FLAG = 0x800
 
 
-def read_items(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
+def read_items(data: bytes, name: str, limits: Limits) -> list[Item]:
     with open_zip(data, limits) as archive:
         # Of two entries with one path the later wins, as it would when unpacked.
         entries = {
@@ -41,7 +40,7 @@ def read_items(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
                 items.append(failed_member(path, error))
                 continue
             found = read_member(
-                content, path, limits.model_copy(update=left) if path.lower().endswith(".zip") else limits
+                content, path, plain_limits(limits, **left) if path.lower().endswith(".zip") else limits
             )
             unpacked += max(len(content), sum(len(item.data or b"") for item in found))
             items += found
@@ -58,7 +57,7 @@ def _path(entry: ZipInfo) -> str:
     return "/".join(part for part in re.split(r"[/\\]", name) if part not in ("", ".", ".."))
 
 
-def _unpack(archive: ZipFile, entry: ZipInfo, path: str, limits: ReadLimits) -> bytes:
+def _unpack(archive: ZipFile, entry: ZipInfo, path: str, limits: Limits) -> bytes:
     if format_of(path) is None:
         raise ReadError("unsupported", why_unsupported(path))
     check_size(entry.file_size, limits)

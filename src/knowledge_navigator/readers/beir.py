@@ -5,23 +5,22 @@ import re
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.bounds import Limits, check_count
 from knowledge_navigator.readers.cleaning import clean
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.registry import Item
 from knowledge_navigator.readers.structured import load_json, value_blocks
 from knowledge_navigator.readers.text import text_blocks
-from knowledge_navigator.settings.reading import ReadLimits
 
 _FORMAT = "jsonl"
 
 
-def read_items(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
+def read_items(data: bytes, name: str, limits: Limits) -> list[Item]:
     # Not `splitlines`, which also splits at separators that JSON allows inside a string.
     numbered = enumerate(re.split(r"\r\n?|\n", decode(data)), start=1)
     lines = {number: line for number, line in numbered if line.strip()}
-    if len(lines) > limits.max_rows:
-        raise ReadError("too_large", f"It has over {limits.max_rows:,} rows. Split it, or raise `max_rows`.")
+    check_count(len(lines), limits.max_rows, "rows", "max_rows")
     rows = {number: _parsed(line) for number, line in lines.items()}
     parsed = [row for row in rows.values() if not isinstance(row, ReadError)]
     if rows and not parsed:

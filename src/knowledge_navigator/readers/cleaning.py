@@ -22,8 +22,8 @@ _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 
 def clean(reading: Reading) -> Reading:
     """Raises ReadError when no text is left, or only garbage."""
-    whole = "".join(block.text for block in reading.blocks)
-    if len(_UNDECODED.findall(whole)) > _MOST_UNDECODED * len(whole):
+    undecoded = sum(len(_UNDECODED.findall(b.text)) for b in reading.blocks if not _is_plain(b.text))
+    if undecoded > _MOST_UNDECODED * sum(len(block.text) for block in reading.blocks):
         raise ReadError("corrupt", "It holds binary data where text should be. Save it again as UTF-8 text.")
     blocks = [block for block in map(_clean_block, reading.blocks) if block.text.strip("| ")]
     if not blocks:
@@ -45,9 +45,9 @@ def _clean_block(block: Block) -> Block:
     if block.anchor and not block.anchor.isprintable():
         block = replace(block, anchor=_line(block.anchor))
     place = block.place
-    if not f"{place.page_label}{place.sheet}{place.part}".isprintable():
-        names = (name and _line(name) for name in (place.page_label, place.sheet, place.part))
-        block = replace(block, place=Place(place.page, *names))
+    names = (place.page_label, place.sheet, place.part)
+    if any(names) and not "".join(filter(None, names)).isprintable():
+        block = replace(block, place=Place(place.page, *(name and _line(name) for name in names)))
     return block if text == block.text else replace(block, text=text)
 
 
@@ -55,8 +55,12 @@ def _line(text: str) -> str:
     return " ".join(_visible(text).split())
 
 
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
+
+
 def _visible(text: str) -> str:
-    if text.isascii() and text.isprintable():
+    if _is_plain(text):
         return text
     text = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", text))
     return unicodedata.normalize("NFC", text.translate(_LIGATURES))

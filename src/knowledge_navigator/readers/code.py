@@ -3,14 +3,14 @@
 import re
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.settings.reading import ReadLimits
 
 # A blank line, then one that starts at the margin and closes nothing.
 _TOP_LEVEL_GAP = re.compile(r"\n{2,}(?=[^\s)\]}])")
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     return Reading(code_blocks(decode(data)))
 
 

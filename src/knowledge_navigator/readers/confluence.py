@@ -10,8 +10,9 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
-from knowledge_navigator.readers.html import blocks_of, parse
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.trees import parse_html
 
 # The body is XML with HTML's entities and undeclared prefixes, which only the HTML parser accepts.
 _XML_ONLY = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<((?:ac|ri):[\w-]+|time)(\s[^<>]*)?/>", re.DOTALL)
@@ -31,9 +32,9 @@ _INLINE_MACROS = {"status": "title", "jira": "key"}
 _EMOTICONS = {"tick": "✓", "cross": "✗"}
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     page = json.loads(data)
-    root = parse(_XML_ONLY.sub(_as_html, page["body"]), limits)
+    root = parse_html(_XML_ONLY.sub(_as_html, page["body"]), limits)
     for element in [each for each in root.iter() if ":" in str(each.tag) or each.tag == "time"]:
         _show(element)
     path = [*page["ancestors"], page["title"]]

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.office.grid import Allowance, Row, Sheet
 from knowledge_navigator.readers.sheets.layout import sheet_blocks
-from knowledge_navigator.settings.reading import ReadLimits
 
 # Commas come last in a tie, since they also occur in prose and as the decimal mark.
 _SEPARATORS = "\t;|,"
@@ -21,7 +21,7 @@ _SAMPLE_LINES = 200
 _LONGEST_CELL = 2**31 - 1
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     csv.field_size_limit(_LONGEST_CELL)
     lines = io.StringIO(decode(data), newline="").readlines()
     if lines and lines[0].startswith("```"):  # pasted with its Markdown fence

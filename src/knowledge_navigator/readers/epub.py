@@ -10,10 +10,11 @@ from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.trees import NOTHING_FETCHED, parse_html
 from knowledge_navigator.readers.zips import open_zip
-from knowledge_navigator.settings.reading import ReadLimits
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _PAGE_NUMBER_MARKS = {"pagebreak", "doc-pagebreak", "pagenum"}
@@ -21,7 +22,7 @@ _LONGEST_PAGE_NUMBER = 12
 _CHAPTER_LEVEL = 2
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     with open_zip(data, limits) as book:
         package_path = next(_xml(book, "META-INF/container.xml").iter("{*}rootfile")).attrib["full-path"]
         package = _xml(book, package_path)
@@ -45,7 +46,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
 
 
 def _xml(book: ZipFile, path: str) -> Element:
-    return etree.fromstring(book.read(path), etree.XMLParser(resolve_entities=False, recover=True))
+    return etree.fromstring(book.read(path), etree.XMLParser(recover=True, **NOTHING_FETCHED))
 
 
 def _chapter_paths(package: Element, folder: str) -> list[str]:
@@ -62,8 +63,8 @@ def _encrypted_paths(book: ZipFile) -> set[str]:
     return {unquote(entry.get("URI", "")) for entry in _xml(book, _ENCRYPTION).iter("{*}CipherReference")}
 
 
-def _chapter(data: bytes, limits: ReadLimits) -> list[Block]:
-    root = parse(decode(data), limits)
+def _chapter(data: bytes, limits: Limits) -> list[Block]:
+    root = parse_html(decode(data), limits)
     # The printed edition's page numbers stand in the middle of sentences.
     for element in list(root.iter("span", "a", "div")):
         marks = " ".join(element.get(name, "") for name in ("epub:type", "role", "class")).split()

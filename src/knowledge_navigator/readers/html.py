@@ -2,26 +2,21 @@
 
 import re
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import BlockKind, Reading
-from knowledge_navigator.readers.bounds import too_deep
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.html_main import main_content
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.trees import parse_html
 
-__all__ = ["blocks_of", "parse", "read"]
-
-# Browsers show what follows these tags; the parser would drop it.
-_EARLY_END = re.compile(r"</(?:body|html)\s*>|\0", re.IGNORECASE)
 _META_PREFIX = re.compile(r"^(?:og|article|dc|dcterms)[:.]|_time$", re.IGNORECASE)
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
-    root = parse(decode(data), limits)
+def read(data: bytes, name: str, limits: Limits) -> Reading:
+    root = parse_html(decode(data), limits)
     metadata = _declared(root)
     has_scripts = root.find(".//script") is not None
     blocks = [block for part in main_content(root) for block in blocks_of(part)]
@@ -33,20 +28,6 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     if not blocks and has_scripts:
         return Reading([], warnings=["The page is built by scripts. Print it to PDF from a browser."])
     return Reading(blocks, metadata)
-
-
-def parse(markup: str, limits: ReadLimits) -> Element:
-    """The tree of a page or a fragment, however badly it is written."""
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    parser.feed(_EARLY_END.sub("", markup).encode(errors="replace") + b"<p>")  # never an empty document
-    root = parser.close()
-    etree.strip_tags(root, "font")  # old pages never close it, and so nest without end
-    depth = 0
-    for event, _ in etree.iterwalk(root, events=("start", "end")):
-        depth += 1 if event == "start" else -1
-        if depth > limits.max_nesting:
-            raise too_deep(limits)
-    return root
 
 
 def _declared(root: Element) -> dict[str, str]:

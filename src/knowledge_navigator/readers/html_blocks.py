@@ -14,6 +14,8 @@ _CONTAINERS = frozenset(
     "figcaption figure footer form header hgroup hr html legend main nav p section summary table tbody td "
     "tfoot th thead tr".split()
 )
+_LISTS = ("ul", "ol", "menu")
+_BLOCKS = _CONTAINERS.union(_HEADINGS, _LISTS, ("li", "dt", "pre"))
 _NOT_TEXT = frozenset(
     "annotation audio canvas datalist del head iframe noscript rp rt s script select strike "
     "style svg template textarea title video".split()
@@ -76,9 +78,11 @@ class _Walk:
         tag = element.tag.rpartition("}")[2]
         if tag in _NOT_TEXT or (element.attrib and is_hidden(element)):
             return
-        if tag in _HEADINGS:
+        if tag not in _BLOCKS:
+            self._inline(element, tag)
+        elif tag in _HEADINGS:
             self._heading(element, _HEADINGS[tag])
-        elif tag in ("ul", "ol", "menu"):
+        elif tag in _LISTS:
             self._list(element, numbered=tag == "ol")
         elif tag == "li":
             self._item(element, "-")
@@ -92,7 +96,7 @@ class _Walk:
             self.flush()
             self.release_term()
             self.blocks += table_blocks(element, _cell_text)
-        elif tag in _CONTAINERS:
+        else:
             self.flush()
             if tag == "section" or "section" in element.get("class", "").split():
                 self._anchor = element.get("id") or self._anchor
@@ -100,8 +104,6 @@ class _Walk:
             self.flush()
             if tag == "dl":
                 self.release_term()
-        else:
-            self._inline(element, tag)
 
     def children(self, element: Element) -> None:
         self._write(element.text)
@@ -111,6 +113,8 @@ class _Walk:
 
     def flush(self) -> None:
         """Ends the paragraph that is being gathered."""
+        if len(self._lines) == 1 and not self._lines[0].pieces:
+            return
         lines, self._lines = self._lines, [_Line()]
         texts: list[str] = []
         for line in lines:
@@ -142,10 +146,14 @@ class _Walk:
             self._bold -= tag in _BOLD
 
     def _write(self, text: str | None) -> None:
-        if text:
-            self._lines[-1].pieces.append(text)
-            if not self._bold and not text.isspace():
-                self._lines[-1].all_bold = False
+        if not text:
+            return
+        line = self._lines[-1]
+        if not text.isspace():
+            line.pieces.append(text)
+            line.all_bold = line.all_bold and self._bold > 0
+        elif line.pieces:
+            line.pieces.append(text)
 
     def _can_be_heading(self, text: str) -> bool:
         """Whether a line in bold is a title, and not a warning in bold or the label of one."""

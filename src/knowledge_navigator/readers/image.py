@@ -10,11 +10,10 @@ from PIL import Image, ImageOps
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
 from knowledge_navigator.readers import ocr
+from knowledge_navigator.readers.bounds import Limits, check_count
 from knowledge_navigator.readers.pdf.assembly import assemble
-from knowledge_navigator.readers.pdf.document import check_page_count
 from knowledge_navigator.readers.pdf.model import Missing, Page
 from knowledge_navigator.readers.pdf.scans import scanned_page
-from knowledge_navigator.settings.reading import ReadLimits
 
 PAGE_POINTS = 800
 """A picture is laid out as if it were a page of this length."""
@@ -24,7 +23,7 @@ _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError)
 """What Pillow's decoders raise."""
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     if not data:
         raise ReadError("empty", "The file is empty. Copy or download it again.")
     # Pillow's own limit is global and lower. Ours is checked for each page before it is decoded.
@@ -32,14 +31,14 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     try:
         image = Image.open(BytesIO(data), formats=_FORMATS)
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-        check_page_count(count, limits)
+        check_count(count, limits.max_pages, "pages", "max_pages")
         for index in range(count):
             image.seek(index)
             if math.prod(image.size) > limits.max_megapixels * 1_000_000:
                 raise ReadError(
                     "too_large",
                     f"The picture has more than {limits.max_megapixels} megapixels. "
-                    "Scale it down, or raise NAVIGATOR_MAX_MEGAPIXELS.",
+                    "Scale it down, or raise `max_megapixels`.",
                 )
     except _DAMAGE as error:
         raise ReadError(

@@ -10,11 +10,12 @@ from email.message import EmailMessage
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.registry import read_member
 from knowledge_navigator.readers.text import text_blocks
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.trees import parse_html
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 _ENCRYPTED = re.compile(r"multipart/encrypted|application/(x-)?pkcs7-mime")
@@ -22,7 +23,7 @@ _SIGNATURE = re.compile(r"application/(pgp|(x-)?pkcs7)-signature")
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     message = message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
     if not message.keys():
         raise ReadError("corrupt", "It has no mail headers. Save the message again from the mail program.")
@@ -50,7 +51,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     )
 
 
-def _shown_parts(part: EmailMessage, limits: ReadLimits) -> Iterator[EmailMessage]:
+def _shown_parts(part: EmailMessage, limits: Limits) -> Iterator[EmailMessage]:
     kind = part.get_content_type()
     if _ENCRYPTED.fullmatch(kind):
         raise _encrypted()
@@ -79,10 +80,10 @@ def _is_body(part: EmailMessage) -> bool:
     return is_text and not part.is_attachment() and not part.get_filename()
 
 
-def _body_blocks(part: EmailMessage, limits: ReadLimits) -> list[Block]:
+def _body_blocks(part: EmailMessage, limits: Limits) -> list[Block]:
     text = _text(part)
     if part.get_content_type() == "text/html":
-        return blocks_of(parse(text, limits))
+        return blocks_of(parse_html(text, limits))
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE-----"):
         raise _encrypted()
     text = _QUOTE_MARKS.sub("", text)

@@ -1,7 +1,6 @@
 """Markdown, as GitHub and the common site generators write it."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -10,15 +9,14 @@ from itertools import pairwise
 from textwrap import dedent, indent
 
 import pyromark
-import yaml
-from lxml.html import defs
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.readers.html import blocks_of, parse
+from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.text import LABELLED
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.trees import parse_html
 
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES
@@ -39,7 +37,7 @@ _TABLE = re.compile(
 )
 _TAG = re.compile(r"<([A-Za-z][\w:.-]*)>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]*)\s*>")
-_NEED_NO_CLOSING = defs.empty_tags | {"p", "li", "td", "th", "tr", "dt", "dd", "wbr"}
+_NEED_NO_CLOSING = frozenset("area base br col dd dt hr img input li link meta p param td th tr wbr".split())
 _PARAGRAPH = re.compile(r"(<p>|<li>)((?:[^<]+|<(?!/?(?:p|li|[uod]l|pre|table|blockquote|div|h\d)\b))*+)")
 _BOLD_LINE = re.compile(r"<strong>[^<]+</strong>(?:<br />)?")
 _CUSTOM_ID = re.compile(r"\s*\{:? ?#([\w:.-]+)[^{}]*\}$")
@@ -48,23 +46,32 @@ _GENERATOR_MARKUP = re.compile(r"\{: [^{}]*\}|\{\{[<%] [^{}]* [>%]\}\}|^\[TOC\]$
 _UNWRAPPED_LINE = 200
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
-    text = re.sub(r"\r\n?", "\n", decode(data)).replace("\0", "") + "\n"
+def read(data: bytes, name: str, limits: Limits) -> Reading:
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "") + "\n"
     metadata: dict[str, str] = {}
     if (match := _FRONT_MATTER.match(text)) and (fields := _front_matter(*match.groups())):
         metadata, text = declared_facts(fields), text[match.end() :]
     if name.lower().endswith(".mdx"):
         text = _MDX_STATEMENT.sub("", text)
-    text = _FENCED_BOX.sub(_unfenced, _INDENTED_BOX.sub(_unboxed, text))
-    text = _TABLE.sub(_as_wide_as_its_rows, text)
+    # Looking for a sign is far quicker than trying its pattern on every line.
+    if "!!!" in text or "???" in text or '=== "' in text:
+        text = _INDENTED_BOX.sub(_unboxed, text)
+    if ":::" in text:
+        text = _FENCED_BOX.sub(_unfenced, text)
+    if "|" in text:
+        text = _TABLE.sub(_as_wide_as_its_rows, text)
     markup = pyromark.html(text, options=_OPTIONS)
     markup = _PARAGRAPH.sub(_with_meant_breaks, _with_placeholders(markup))
-    blocks = map(_without_generator_markup, blocks_of(parse(markup, limits)))
+    blocks = map(_without_generator_markup, blocks_of(parse_html(markup, limits)))
     return Reading(list(_with_anchors(blocks)), metadata)
 
 
 def _front_matter(fence: str, source: str) -> Mapping[str, object] | None:
     """None when the text between two rules is not front matter."""
+    import tomllib
+
+    import yaml
+
     try:
         fields = tomllib.loads(source) if fence == "+++" else yaml.load(source, yaml.BaseLoader)
     except (tomllib.TOMLDecodeError, yaml.YAMLError):
@@ -102,7 +109,9 @@ def _width(row: str) -> int:
 
 def _with_placeholders(markup: str) -> str:
     """Keeps <region> or <title> in a sentence as text. As tags they would vanish, or swallow the rest."""
-    tags = {name.lower() for name in _CLOSING_TAG.findall(markup)} | _NEED_NO_CLOSING
+    tags = {name.lower() for name in set(_CLOSING_TAG.findall(markup))} | _NEED_NO_CLOSING
+    if all(name.lower() in tags for name in set(_TAG.findall(markup))):
+        return markup
     return _TAG.sub(lambda tag: tag[0] if tag[1].lower() in tags else escape(tag[0]), markup)
 
 
@@ -122,7 +131,8 @@ def _with_meant_breaks(paragraph: re.Match[str]) -> str:
 
 
 def _without_generator_markup(block: Block) -> Block:
-    if block.kind not in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
+    has_brackets = "{" in block.text or block.text.startswith("[")
+    if not has_brackets or block.kind not in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
         return block
     text = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}:", block.text)
     text = _GENERATOR_MARKUP.sub("", text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.office.flow import Flow, heading
 from knowledge_navigator.readers.office.grid import Allowance
 from knowledge_navigator.readers.office.numerals import numeral
@@ -10,14 +11,13 @@ from knowledge_navigator.readers.office.odf import ASIDES, Styles, paragraph_tex
 from knowledge_navigator.readers.office.package import Element, Package, attribute, damaged, integer, tag
 from knowledge_navigator.readers.office.properties import metadata, require_text
 from knowledge_navigator.readers.office.tables import Cell, TableRow, document_table
-from knowledge_navigator.settings.reading import ReadLimits
 
 _NOT_SHOWN = ("tracked-changes", "annotation", "table-of-content", "alphabetical-index", "illustration-index")
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 _CODE_STYLES = {"Preformatted_20_Text", "Source_20_Code"}
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     package = Package(data, limits)
     content = package.tree("content.xml")
     body = content.find("{*}body/{*}text")
@@ -58,7 +58,7 @@ class _Counter:
 
 
 class _Document:
-    def __init__(self, roots: list[Element], limits: ReadLimits) -> None:
+    def __init__(self, roots: list[Element], limits: Limits) -> None:
         def defined(name: str) -> Iterator[Element]:
             return (element for root in roots for element in root.iterfind(f"*/{{*}}{name}"))
 

@@ -6,10 +6,9 @@ from importlib import import_module
 
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import check_size, too_deep
+from knowledge_navigator.readers.bounds import Limits, check_size, plain_limits, too_deep
 from knowledge_navigator.readers.cleaning import clean
 from knowledge_navigator.readers.formats import Format, format_of, why_unsupported
-from knowledge_navigator.settings.reading import ReadLimits
 
 __all__ = ["Format", "Item", "format_of", "read_file"]
 
@@ -26,7 +25,7 @@ class Item:
     outcome: Reading | ReadError
 
 
-def read_file(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
+def read_file(data: bytes, name: str, limits: Limits) -> list[Item]:
     """Raises ReadError when the file fails as a whole. A member or row that fails is an Item."""
     found = format_of(name)
     if found is None:
@@ -55,9 +54,9 @@ def read_file(data: bytes, name: str, limits: ReadLimits) -> list[Item]:
         ) from error
 
 
-def read_member(data: bytes, member: str, limits: ReadLimits) -> list[Item]:
+def read_member(data: bytes, member: str, limits: Limits) -> list[Item]:
     """The documents of a file inside another, named by their paths in it. Failures are Items too."""
-    inner = limits.model_copy(update={"max_archive_depth": limits.max_archive_depth - 1})
+    inner = plain_limits(limits, max_archive_depth=limits.max_archive_depth - 1)
     try:
         if limits.max_archive_depth < 1:
             raise ReadError(

@@ -11,9 +11,10 @@ from docutils.statemachine import StringList
 from docutils.writers.html5_polyglot import HTMLTranslator, Writer
 
 from knowledge_navigator.domain.blocks import Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.readers.html import blocks_of, parse
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.trees import parse_html
 
 _SETTINGS = {
     "_disable_config": True,
@@ -43,7 +44,7 @@ _LABELS = {
 _OPTION = re.compile(r":[\w -]+:( |$)")
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     text = decode(data)
     # Docutils drops a directive that it does not know, with all the text under it.
     for directive in {found.lower() for found in re.findall(r"\.\. +([\w:.-]+?) ?::(?!\S)", text)}:
@@ -60,7 +61,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     writer.translator_class = _WithoutImages
     settings = {**_SETTINGS, "line_length_limit": len(text) * 8 + 1}
     markup = publish_parts(text, writer=writer, settings_overrides=settings)["body"]
-    return Reading(blocks_of(parse(markup, limits)))
+    return Reading(blocks_of(parse_html(markup, limits)))
 
 
 class _WithoutImages(HTMLTranslator):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
-from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.bounds import Limits, check_count
 from knowledge_navigator.readers.office.drawings import graphic_blocks, paragraph_text
 from knowledge_navigator.readers.office.grid import Allowance
 from knowledge_navigator.readers.office.numerals import numeral
@@ -14,7 +14,6 @@ from knowledge_navigator.readers.office.package import Element, Package, attribu
 from knowledge_navigator.readers.office.properties import metadata, require_text
 from knowledge_navigator.readers.office.reading_order import Box, reading_order
 from knowledge_navigator.readers.office.tables import Cell, TableRow, document_table
-from knowledge_navigator.settings.reading import ReadLimits
 
 _TITLES = ("title", "ctrTitle")
 _BODIES = ("body", "obj")
@@ -26,14 +25,11 @@ _TRUE = ("1", "true")
 _LONGEST_TITLE = 100
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     package = Package(data, limits)
     part, root = package.main_part("presentation")
     entries = root.findall("{*}sldIdLst/{*}sldId")
-    if len(entries) > limits.max_pages:
-        raise ReadError(
-            "too_large", f"The file has over {limits.max_pages:,} slides; split it, or raise `max_pages`."
-        )
+    check_count(len(entries), limits.max_pages, "slides", "max_pages")
     blocks: list[Block] = []
     warnings, unread = [], []
     template, allowance = cache(package.tree), Allowance(limits)

@@ -8,12 +8,11 @@ import yaml
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading, join_cells
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import too_deep
+from knowledge_navigator.readers.bounds import Limits, too_deep
 from knowledge_navigator.readers.code import code_blocks
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.text import text_blocks
-from knowledge_navigator.settings.reading import ReadLimits
 
 _NOT_JSON = re.compile(
     r'("(?:[^"\\]|\\.)*+"?)|//(.*)|/\*((?s:.*?))(?:\*/|\Z)|^```.*|,(?=(?:\s|//.*+)*+[\]}])', re.MULTILINE
@@ -24,7 +23,7 @@ _MOST_COLUMNS = 40
 _MOST_ALIAS_GROWTH = 100
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     text = decode(data)
     if not text.strip():
         return Reading([])
@@ -53,7 +52,7 @@ def _load_lax_json(text: str) -> list[object]:
         return [value, *(found[2] or found[3] for found in _NOT_JSON.finditer(text) if found[2] or found[3])]
 
 
-def _load_yaml(text: str, limits: ReadLimits) -> list[object]:
+def _load_yaml(text: str, limits: Limits) -> list[object]:
     """Scalars stay as they are written, so `no` is not False, and tags run nothing."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     # Sizes are taken from the events, before anything is built: aliases can multiply a file without end.
@@ -81,12 +80,12 @@ def _load_yaml(text: str, limits: ReadLimits) -> list[object]:
     return list(yaml.load_all(text, loader))
 
 
-def value_blocks(value: object, limits: ReadLimits) -> list[Block]:
+def value_blocks(value: object, limits: Limits) -> list[Block]:
     _check_depth(value, limits)
     return list(_blocks(value, ()))
 
 
-def _check_depth(value: object, limits: ReadLimits) -> None:
+def _check_depth(value: object, limits: Limits) -> None:
     level = [value]
     for _ in range(limits.max_nesting + 1):
         nested = (v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list))

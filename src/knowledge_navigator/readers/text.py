@@ -6,8 +6,8 @@ from dataclasses import replace
 from textwrap import dedent
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading, join_cells
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.settings.reading import ReadLimits
 
 LABELLED = re.compile(r"\s*[^\W\d_a-z][\w'/ -]{0,30}(?::\s+|：)\S")
 _ITEM = re.compile(r"(\s*)(?:[-*+•‣◦▪–]|(\d{1,3}[.)]|\(\d{1,3}\)|\(?[a-z]\)))\s+(?=\S)")
@@ -23,7 +23,7 @@ _NARROWEST_WRAP, _USUAL_WRAP, _WIDEST_WRAP = 35, 60, 130
 _LONGEST_TITLE = 70
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     return Reading(text_blocks(decode(data)))
 
 

@@ -1,17 +1,22 @@
 """The program that a worker runs: pickled requests on standard input, a pickled reply to each."""
 
+import copyreg
 import ctypes
 import faulthandler
+import gc
 import os
 import pickle
 import signal
 import sys
+from dataclasses import fields
+from operator import attrgetter
 from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
+from knowledge_navigator.domain.blocks import Block
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.bounds import Limits
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 10
@@ -22,6 +27,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    values = attrgetter(*(each.name for each in fields(Block)))
+    copyreg.pickle(Block, lambda block: (Block, values(block)))  # twice as quick as a dataclass's own way
+    gc.set_threshold(50_000)  # readers make many objects and few cycles
     incoming, outgoing = _take_pipes()
     requests: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_receive, args=(incoming, requests), daemon=True).start()
@@ -51,7 +59,7 @@ def _receive(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
         os._exit(0)  # the pipe closes when the parent dies, however it dies
 
 
-def _answer(read: Any, data: bytes, name: str, limits: ReadLimits) -> object:
+def _answer(read: Any, data: bytes, name: str, limits: Limits) -> object:
     # Ends an orphan whose parser never lets `_receive` run: this timer needs no interpreter lock.
     seconds = min(limits.read_timeout + _GRACE_SECONDS, _LONGEST_WAIT_SECONDS)
     faulthandler.dump_traceback_later(seconds, exit=True)

@@ -20,12 +20,12 @@ from typing import IO, Any, Generic, TypeVar, cast
 import psutil
 
 from knowledge_navigator.errors import NavigatorError, ReadError
+from knowledge_navigator.readers.bounds import Limits, plain_limits
 from knowledge_navigator.readers.registry import Item, read_file
-from knowledge_navigator.settings.reading import ReadLimits
 
 K = TypeVar("K")
 Outcome = list[Item] | ReadError
-ReadFunction = Callable[[bytes, str, ReadLimits], list[Item]]
+ReadFunction = Callable[[bytes, str, Limits], list[Item]]
 
 TASKS_PER_WORKER = 4
 BYTES_IN_FLIGHT = 256_000_000
@@ -44,13 +44,12 @@ class ReadTask(Generic[K]):
 
 
 def read_in_workers(
-    tasks: Iterable[ReadTask[K]], limits: ReadLimits, *, read: ReadFunction = read_file
+    tasks: Iterable[ReadTask[K]], limits: Limits, *, read: ReadFunction = read_file
 ) -> Generator[tuple[K, Outcome], None, None]:
     """Each task's key and outcome, in any order. `tasks` is drawn on in the caller's thread, as needed."""
-    # `limits` may be the whole of the settings, with keys that a parser has no use for.
-    limits = ReadLimits(**{name: getattr(limits, name) for name in ReadLimits.model_fields})
+    limits = plain_limits(limits)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    idle, kind = _idle_pools.get(), (limits.model_dump_json(), read)
+    idle, kind = _idle_pools.get(), (repr(limits), read)
     pool: _Pool[K] = idle.pop(kind) if idle and kind in idle else _Pool(cores, limits, read)
     try:
         for task in tasks:
@@ -80,7 +79,7 @@ def sharing_workers() -> Iterator[None]:
 class _Pool(Generic[K]):
     """Threads that each look after one process, added only while all the others are busy."""
 
-    def __init__(self, size: int, limits: ReadLimits, read: ReadFunction) -> None:
+    def __init__(self, size: int, limits: Limits, read: ReadFunction) -> None:
         self._size, self._limits, self._read = size, limits, read
         self._todo: SimpleQueue[ReadTask[K] | None] = SimpleQueue()
         self._done: SimpleQueue[tuple[ReadTask[K], Outcome] | Exception] = SimpleQueue()
@@ -144,7 +143,7 @@ class _Pool(Generic[K]):
 class _Worker:
     """One process. Time and memory are watched from outside, which a stuck parser cannot prevent."""
 
-    def __init__(self, limits: ReadLimits, closed: Event) -> None:
+    def __init__(self, limits: Limits, closed: Event) -> None:
         self._limits, self._closed = limits, closed
         self._replies: SimpleQueue[Any] = SimpleQueue()
         self._process = _start_process()

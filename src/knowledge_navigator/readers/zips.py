@@ -4,7 +4,7 @@ from io import BytesIO
 from zipfile import BadZipFile, ZipFile
 
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.bounds import Limits, check_count
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _OLE_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -21,7 +21,7 @@ def is_encrypted_office_file(data: bytes) -> bool:
     return data.startswith(OLE_SIGNATURE) and _OLE_ENCRYPTED_STREAM in data
 
 
-def open_zip(data: bytes, limits: ReadLimits) -> ZipFile:
+def open_zip(data: bytes, limits: Limits) -> ZipFile:
     """Judged by its directory, so a refusal is quick. `zipfile` yields no more than a member declares."""
     if is_encrypted_office_file(data):
         raise password_error()
@@ -39,12 +39,7 @@ def open_zip(data: bytes, limits: ReadLimits) -> ZipFile:
         ) from None
 
     members = archive.infolist()
-    if len(members) > limits.max_archive_members:
-        raise ReadError(
-            "too_large",
-            f"The file holds {len(members):,} others, over the limit of {limits.max_archive_members:,}; "
-            "split it, or raise `max_archive_members`.",
-        )
+    check_count(len(members), limits.max_archive_members, "files inside", "max_archive_members")
     unpacked_mb = sum(member.file_size for member in members) / 1e6
     if unpacked_mb > limits.max_unpacked_mb:
         raise ReadError(

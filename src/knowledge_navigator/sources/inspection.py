@@ -8,10 +8,10 @@ from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers import html
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.registry import read_file
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.trees import parse_html
 from knowledge_navigator.sources.addresses import resolve_link
 from knowledge_navigator.sources.protocol import SourceError
 from knowledge_navigator.sources.replies import NEEDS_SIGN_IN
@@ -38,9 +38,9 @@ class Inspection:
     forwards_to: str | None = None
 
 
-def inspect_page(data: bytes, address: str, limits: ReadLimits) -> Inspection:
+def inspect_page(data: bytes, address: str, limits: Limits) -> Inspection:
     """Raises SourceError for a page that needs scripts or a sign-in, and ReadError past the limits."""
-    root = html.parse(decode(data), limits)
+    root = parse_html(decode(data), limits)
     reading = _read(data, limits)
     text = " ".join(block.text for block in reading.blocks)
     base = _first_link(root, ".//base[@href]", address) or address
@@ -62,7 +62,7 @@ def inspect_page(data: bytes, address: str, limits: ReadLimits) -> Inspection:
     )
 
 
-def _read(data: bytes, limits: ReadLimits) -> Reading:
+def _read(data: bytes, limits: Limits) -> Reading:
     try:
         outcome = read_file(data, "page.html", limits)[0].outcome
     except ReadError as error:

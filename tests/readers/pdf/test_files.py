@@ -57,7 +57,7 @@ def test_blank_pages_only_are_empty():
 def test_too_many_pages_are_refused_with_the_setting():
     error = refusal(Drawing().turn_page().turn_page().turn_page(), max_pages=2)
     assert error.reason == "too_large"
-    assert "NAVIGATOR_MAX_PAGES" in error.message
+    assert "max_pages" in error.message
 
 
 def test_a_blank_page_is_named_and_shifts_no_numbers():

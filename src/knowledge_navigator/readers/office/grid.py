@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from knowledge_navigator.errors import ReadError
-from knowledge_navigator.settings.reading import ReadLimits
+from knowledge_navigator.readers.bounds import Limits, check_count
 
 
 class Emphasis(Enum):
@@ -46,21 +45,15 @@ class Sheet:
 class Allowance:
     """Counts rows and cells as they are read, so that a refusal comes before the work."""
 
-    def __init__(self, limits: ReadLimits) -> None:
+    def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._rows = self._cells = 0
 
     def spend(self, *, rows: int = 0, cells: int = 0) -> None:
         self._rows += rows
         self._cells += cells
-        if self._rows > self._limits.max_rows:
-            raise _too_many("rows", self._limits.max_rows)
-        if self._cells > self._limits.max_cells:
-            raise _too_many("cells", self._limits.max_cells)
-
-
-def _too_many(things: str, limit: int) -> ReadError:
-    return ReadError("too_large", f"The file has over {limit:,} {things}; split it, or raise `max_{things}`.")
+        check_count(self._rows, self._limits.max_rows, "rows", "max_rows")
+        check_count(self._cells, self._limits.max_cells, "cells", "max_cells")
 
 
 def emphasis_of(bold: Sequence[bool]) -> Emphasis:

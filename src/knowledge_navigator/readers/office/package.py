@@ -7,22 +7,20 @@ import posixpath
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from zipfile import BadZipFile
 
 from lxml import etree
 
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import too_deep
+from knowledge_navigator.readers.bounds import Limits, too_deep
+from knowledge_navigator.readers.trees import NOTHING_FETCHED, check_depth
 from knowledge_navigator.readers.zips import open_zip
-from knowledge_navigator.settings.reading import ReadLimits
 
 Element = etree._Element
 
-_NOTHING_FETCHED: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
 _PIECE_BYTES = 1 << 20
-_PARSER_DEPTH = 256  # libxml2's own limit
 
 
 class Link(NamedTuple):
@@ -63,7 +61,7 @@ def damaged(cause: str) -> ReadError:
 
 
 class Package:
-    def __init__(self, data: bytes, limits: ReadLimits) -> None:
+    def __init__(self, data: bytes, limits: Limits) -> None:
         self.limits = limits
         self._archive = open_zip(data, limits)
         self._members = {_key(member.filename): member for member in self._archive.infolist()}
@@ -74,16 +72,15 @@ class Package:
 
     def tree(self, part: str) -> Element:
         with self._open(part) as source:
-            root: Element = etree.parse(source, etree.XMLParser(**_NOTHING_FETCHED)).getroot()
-        if root.xpath("boolean(" + "/*" * (min(self.limits.max_nesting, _PARSER_DEPTH) + 1) + ")"):
-            raise too_deep(self.limits)
+            root: Element = etree.parse(source, etree.XMLParser(**NOTHING_FETCHED)).getroot()
+        check_depth(root, self.limits)
         return root
 
     def stream(self, part: str, *names: str) -> Iterator[Element]:
         """Each named element once it is complete. It is dropped afterwards, so memory stays flat."""
         with self._open(part) as source:
             tags = [f"{{*}}{name}" for name in names]
-            for _, element in etree.iterparse(source, tag=tags, **_NOTHING_FETCHED):
+            for _, element in etree.iterparse(source, tag=tags, **NOTHING_FETCHED):
                 yield element
                 element.clear()
                 if (previous := element.getprevious()) is not None and previous.tag == element.tag:

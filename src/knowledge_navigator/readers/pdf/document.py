@@ -9,7 +9,6 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.settings.reading import ReadLimits
 
 LOCK = threading.RLock()
 """pdfium keeps global state, so only one thread may be inside it, whatever the document."""
@@ -48,15 +47,6 @@ def opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
     finally:
         with LOCK:
             document.close()
-
-
-def check_page_count(count: int, limits: ReadLimits) -> None:
-    if count > limits.max_pages:
-        raise ReadError(
-            "too_large",
-            f"The file has {count:,} pages and the limit is {limits.max_pages:,}. "
-            "Split it, or raise NAVIGATOR_MAX_PAGES.",
-        )
 
 
 def metadata(document: pdfium.PdfDocument) -> dict[str, str]:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.office.package import Package
 from knowledge_navigator.readers.office.properties import metadata
 from knowledge_navigator.readers.sheets import ods, xlsx
 from knowledge_navigator.readers.sheets.layout import sheet_blocks
 from knowledge_navigator.readers.zips import OLE_SIGNATURE, is_encrypted_office_file
-from knowledge_navigator.settings.reading import ReadLimits
 
 _OPENING_BYTES = 2_000
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     if data.startswith(OLE_SIGNATURE) and not is_encrypted_office_file(data):
         from knowledge_navigator.readers.sheets import xls
 
@@ -35,7 +35,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
     return Reading(blocks, metadata(package, name, blocks), _hidden(book.hidden) + book.warnings, book.unread)
 
 
-def _read_export(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def _read_export(data: bytes, name: str, limits: Limits) -> Reading:
     """Many programs "export to Excel" by giving its extension to a web page or to separated text."""
     from knowledge_navigator.readers import delimited, html
     from knowledge_navigator.readers.decoding import decode

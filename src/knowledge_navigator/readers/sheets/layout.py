@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.office.grid import Allowance, Emphasis, Row, Sheet
 from knowledge_navigator.readers.office.headers import (
     SAMPLE_ROWS,
@@ -16,7 +17,6 @@ from knowledge_navigator.readers.office.headers import (
     stands_out,
 )
 from knowledge_navigator.readers.office.tables import line_of, table_blocks
-from knowledge_navigator.settings.reading import ReadLimits
 
 _LONGEST_TITLE = 120
 _NO_TITLE = re.compile(r"^#|\.$|: ?\d[\d\W]*$")  # a comment, a sentence, or such as "Printed: 1/2/2025"
@@ -26,7 +26,7 @@ _DEFAULT_NAME = re.compile(
 )
 
 
-def sheet_blocks(sheets: Iterable[Sheet], limits: ReadLimits) -> list[Block]:
+def sheet_blocks(sheets: Iterable[Sheet], limits: Limits) -> list[Block]:
     """Each sheet under its name, which is often all that tells its rows from the next sheet's."""
     blocks: list[Block] = []
     allowance = Allowance(limits)

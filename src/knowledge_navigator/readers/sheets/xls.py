@@ -8,17 +8,17 @@ from typing import Any
 import xlrd
 from xlrd.compdoc import CompDocError
 
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.office.grid import Allowance, Merge, Row, Sheet, apply_merges, emphasis_of
 from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
 from knowledge_navigator.readers.office.package import damaged
 from knowledge_navigator.readers.zips import password_error
-from knowledge_navigator.settings.reading import ReadLimits
 
 _BOLD_WEIGHT = 700
 
 
 class Workbook:
-    def __init__(self, data: bytes, limits: ReadLimits) -> None:
+    def __init__(self, data: bytes, limits: Limits) -> None:
         try:
             self._book = xlrd.open_workbook(
                 file_contents=data,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.office.drawings import graphic_blocks
 from knowledge_navigator.readers.office.flow import Flow, heading
 from knowledge_navigator.readers.office.grid import Allowance
@@ -13,7 +14,6 @@ from knowledge_navigator.readers.office.tables import Cell, TableRow, document_t
 from knowledge_navigator.readers.word.numbering import Numbering
 from knowledge_navigator.readers.word.runs import Runs, is_placeholder
 from knowledge_navigator.readers.word.styles import Style, Styles, child, flag, value
-from knowledge_navigator.settings.reading import ReadLimits
 
 _CONTENTS_STYLE = re.compile(r"toc ?(\d|heading)|table of figures|index \d")
 _CODE_STYLE = re.compile(r"(source ?)?code( ?block)?|html preformatted|preformatted text|macro")
@@ -22,7 +22,7 @@ _CONTINUING_STYLE = re.compile(r"list (continue|paragraph) ?\d?")
 _WRAPPERS = ("body", "sdt", "sdtContent", "customXml", "ins", "moveTo")
 
 
-def read(data: bytes, name: str, limits: ReadLimits) -> Reading:
+def read(data: bytes, name: str, limits: Limits) -> Reading:
     package = Package(data, limits)
     part, root = package.main_part("document")
     document = _Document(package, part)
