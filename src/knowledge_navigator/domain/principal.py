@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 DEFAULT_TENANT = "default"
+TENANT_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,4 +27,8 @@ class Restriction:
         return principal.is_owner or principal.user in self.users or bool(principal.groups & self.groups)
 
 
-OWNER = Principal(user="owner", is_owner=True)
+def owner_of(tenant: str) -> Principal:
+    return Principal(tenant, "owner", is_owner=True)
+
+
+OWNER = owner_of(DEFAULT_TENANT)

@@ -12,7 +12,7 @@ from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.server.errors import HttpError
 from knowledge_navigator.server.service import Served, Service
 
-Permission = Literal["read", "edit", "admin"]
+Permission = Literal["read", "edit", "admin", "operate"]
 
 COOKIE = "navigator_session"
 SESSION_SECONDS = 14 * 24 * 3600
@@ -85,6 +85,15 @@ Anyone = Depends(Needs("public"))
 Reader = Annotated[Principal, Depends(Needs("read"))]
 Editor = Annotated[Principal, Depends(Needs("edit"))]
 Admin = Annotated[Principal, Depends(Needs("admin"))]
+Operator = Annotated[Principal, Depends(Needs("operate"))]
+"""An admin of the default tenant: for what concerns all tenants together."""
+
+
+async def is_known(caller: Identified) -> bool:
+    return bool(caller.permissions)
+
+
+IsKnown = Annotated[bool, Depends(is_known)]
 
 
 async def admit_question(request: Request, service: Served, caller: Reader) -> Principal:
