@@ -151,6 +151,7 @@ class Client:
         params: Mapping[str, str | int] | None = None,
         headers: Mapping[str, str] | None = None,
         json: Any = None,
+        form: str | None = None,
         timeout: float = 60,
         max_bytes: int = 50_000_000,
         follow_redirects: bool = True,
@@ -160,14 +161,14 @@ class Client:
         """The whole reply, whatever its status, or a `FetchError`.
 
         `timeout` is in seconds, for every attempt, wait and redirect together. `max_bytes` counts
-        unpacked bytes. The body is left empty when `read_if` rejects the headers. Only GET and HEAD
-        follow redirects, so a body never goes elsewhere.
+        unpacked bytes. `form` is already encoded. The body is left empty when `read_if` rejects the
+        headers. Only GET and HEAD follow redirects, so a body never goes elsewhere.
         """
         deadline = time.monotonic() + timeout
         url = parse_url(address).copy_merge_params(params) if params else parse_url(address)
-        body = None if json is None else dumps(json).encode()
+        body, kind = (form, "x-www-form-urlencoded") if json is None else (dumps(json), "json")
         sent = httpx.Headers({"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"})
-        sent.update({"Content-Type": "application/json"} if body else {})
+        sent.update({"Content-Type": f"application/{kind}"} if body else {})
         sent.update(headers)
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request(method, url, headers=sent, content=body)
