@@ -57,6 +57,7 @@ def add_job(connection: Connection, task: Task, kind: str) -> Job:
         arguments=task.arguments,
         state="queued",
         attempts=task.attempts,
+        faults=0,
         done=0,
         total=0,
         created_at=now,
