@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import platformdirs
 
 from knowledge_navigator.errors import ModelError
+from knowledge_navigator.models.encoders.hub import PINNED_REVISIONS
 
 if TYPE_CHECKING:
     from knowledge_navigator.models.encoders.graph import Head
@@ -33,7 +34,9 @@ def weight_bits() -> int:
 def compiled_graph(name: str, weights: Path, config: Mapping[str, Any], head: "Head", *, int8: bool) -> Path:
     bits = weight_bits() if int8 else None
     state = weights.stat()
-    identity = f"{weights.resolve()} {state.st_size} {state.st_mtime_ns} {head} {bits} {GRAPH_VERSION}"
+    # A pinned model's path is a hash of its content, and an image's layers do not keep exact file times.
+    changed = 0 if name in PINNED_REVISIONS else state.st_mtime_ns
+    identity = f"{weights.resolve()} {state.st_size} {changed} {head} {bits} {GRAPH_VERSION}"
     cache = platformdirs.user_cache_path("knowledge-navigator") / "graphs"
     graph = cache / hashlib.sha256(identity.encode()).hexdigest()[:24] / "model.onnx"
     if not graph.is_file():

@@ -1,0 +1,159 @@
+"""Add what has become public to tests/promises/: `python -m scripts.write_promises`.
+
+Each line there is one fact that a program may rely on. This script never removes one, and a test fails when one
+is no longer true.
+"""
+
+import asyncio
+import dataclasses
+import importlib
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+import knowledge_navigator
+from knowledge_navigator import Answer, Navigator, Settings
+from knowledge_navigator.mcp import build_server
+from scripts import surface
+
+FOLDER = Path(__file__).parents[1] / "tests" / "promises"
+PACKAGE = knowledge_navigator.__name__
+
+
+def python() -> Iterator[str]:
+    """The exported names, and every class that their attributes and results lead to."""
+    yield from (f"{PACKAGE}.{name}" for name in knowledge_navigator.__all__)
+    waiting = [getattr(knowledge_navigator, name) for name in knowledge_navigator.__all__]
+    seen = {Settings}  # `settings` lists its fields
+    while waiting:
+        if (cls := waiting.pop()) not in seen:
+            seen.add(cls)
+            for facts, annotation, module in _members(cls):
+                yield from facts
+                waiting += _classes_in(annotation, module)
+    yield from _signature("Navigator", Navigator.__init__)
+    yield from _signature("Principal", knowledge_navigator.Principal.__init__)
+
+
+def _members(cls: type) -> Iterator[tuple[list[str], Any, str]]:
+    for owner in (each for each in cls.__mro__ if each.__module__.startswith(PACKAGE)):
+        is_record = issubclass(owner, BaseModel | tuple) or dataclasses.is_dataclass(owner)
+        for name, annotation in inspect.get_annotations(owner).items() if is_record else ():
+            if not name.startswith("_"):
+                yield [f"{cls.__name__}.{name}"], annotation, owner.__module__
+        for name, member in vars(owner).items():
+            label = f"{cls.__name__}.{name}"
+            function = getattr(member, "fget", None) or getattr(member, "func", None) or member
+            if inspect.isfunction(function) and not name.startswith(("_", "model_")):
+                is_value = isinstance(member, property | cached_property)
+                facts = [label] if is_value else list(_signature(label, function))
+                yield facts, inspect.signature(function).return_annotation, owner.__module__
+
+
+def _classes_in(annotation: Any, module: str) -> list[type]:
+    """Annotations may be strings that name a class which is imported only for the type checker."""
+    found = []
+    for path, name in re.findall(r"((?:\w+\.)*)([A-Z]\w+)", str(annotation)):
+        if path and not path.startswith(PACKAGE):
+            continue
+        home = importlib.import_module(path.rstrip(".") or module)
+        lazy = re.search(rf"from ({PACKAGE}\S*) import [^\n]*\b{name}\b", inspect.getsource(home))
+        cls = getattr(home, name, None) or (lazy and getattr(importlib.import_module(lazy[1]), name))
+        if isinstance(cls, type) and cls.__module__.startswith(PACKAGE):
+            found.append(cls)
+    return found
+
+
+def _signature(label: str, function: Callable[..., Any]) -> Iterator[str]:
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+    yield f"{label}() requires {[each.name for each in named if each.default is each.empty]}"
+    for position, each in enumerate(named):
+        if each.kind is not each.KEYWORD_ONLY:
+            yield f"{label}({each.name}) is argument {position + 1}"
+        if each.default is not each.empty:
+            is_plain = isinstance(each.default, str | int | float | tuple | None)
+            yield f"{label}({each.name}={repr(each.default) if is_plain else '...'})"
+
+
+def commands() -> Iterator[str]:
+    for words, command in surface.commands():
+        yield f"{words} requires {[each.opts[0] for each in command.params if each.required]}"
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        for position, each in enumerate(arguments, 1):
+            yield f"{words} takes {'many as ' * (each.nargs == -1)}argument {position}"
+        for each in (each for each in command.params if each not in arguments and not each.hidden):
+            value = "" if each.is_flag else " VALUE" + "..." * each.multiple
+            default = "" if each.default in (None, False) else f" (default {each.default})"
+            yield from (f"{words} {flag}{value}{default}" for flag in (*each.opts, *each.secondary_opts))
+
+
+def settings() -> Iterator[str]:
+    for each in surface.settings():
+        yield from (f"{each.name} from {variable}" for variable in each.variables)
+
+
+def routes() -> Iterator[str]:
+    schema = surface.openapi()
+    for route, operation in surface.operations(schema):
+        parameters = operation.get("parameters", [])
+        yield f"{route} requires {sorted(each['name'] for each in parameters if each.get('required'))}"
+        for each in parameters:
+            yield from _facts(f"{route} {each['in']} {each['name']}", each["schema"])
+        parts = {"body": operation.get("requestBody", {}), **operation["responses"]}
+        for part, description in parts.items():
+            for kind, content in description.get("content", {}).items() if part[0] in "b2" else ():
+                yield from _facts(f"{route} {part} {kind}", content.get("schema", {}))
+    for name, component in schema["components"]["schemas"].items():
+        yield from _facts(name, component)
+
+
+def answer() -> Iterator[str]:
+    yield from _whole("Answer", Answer.model_json_schema(mode="serialization"))
+
+
+def mcp() -> Iterator[str]:
+    for tool in asyncio.run(build_server(Navigator(Settings.model_construct()), None).list_tools()):
+        yield from _whole(f"{tool.name} input", tool.input_schema)
+        yield from _whole(f"{tool.name} output", tool.output_schema)
+
+
+def _whole(label: str, schema: dict[str, Any]) -> Iterator[str]:
+    for name, part in {label: schema, **schema.get("$defs", {})}.items():
+        yield from _facts(name, part)
+
+
+def _facts(label: str, schema: Any) -> Iterator[str]:
+    """A new field or a new value adds a line. A new type or a new required field changes one."""
+    if not isinstance(schema, dict):
+        return
+    choices = schema.get("anyOf") or schema.get("oneOf") or [schema]
+    kinds = (each.get("type") or each.get("$ref", "any").rpartition("/")[2] for each in choices)
+    yield f"{label}: {' or '.join(kinds)}"
+    for each in choices:
+        yield from (f"{label} may be {value}" for value in each.get("enum", []))
+        yield from _facts(f"{label}[]", each.get("items"))
+        yield from _facts(f"{label}.*", each.get("additionalProperties"))
+        if "properties" in each:
+            yield f"{label} requires {sorted(each.get('required', []))}"
+        for name, field in each.get("properties", {}).items():
+            yield from _facts(f"{label}.{name}", field)
+
+
+SURFACES = {each.__name__: each for each in (python, commands, settings, routes, answer, mcp)}
+
+
+def promised(name: str) -> set[str]:
+    file = FOLDER / f"{name}.txt"
+    return set(file.read_text("utf-8").splitlines()) if file.exists() else set()
+
+
+if __name__ == "__main__":
+    for name, facts in SURFACES.items():
+        lines = sorted(promised(name).union(facts()))
+        (FOLDER / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")

@@ -1,0 +1,120 @@
+"""Write docs/reference/ from the code: `python -m scripts.write_reference`. A test checks that it is current."""
+
+import inspect
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from scripts import surface
+
+FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+NOTE = "<!-- Written by `python -m scripts.write_reference`. Change the code, not this file. -->"
+COMMON_OPTIONS = ("--json", "--library", "--tenant")
+GROUP_TITLES = {"ReadLimits": "Reading", "LlmSettings": "Language models"}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *lines] if lines)
+
+
+def code(text: str) -> str:
+    return f"`{text}`" if text else ""
+
+
+def commands() -> Iterator[str]:
+    yield "# Commands"
+    yield (
+        "Results go to standard output and progress to standard error. The exit code is 0 on success, which a\n"
+        "refusal is, 1 on a failure, also of only some files, and 2 on misuse. `--json` prints JSON, `--library NAME`\n"
+        "uses a named library, and `--tenant NAME` acts in a tenant."
+    )
+    for words, command in surface.commands():
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        options = [each for each in command.params if each not in arguments and not each.hidden]
+        common = [f"[{each.opts[0]}]" for each in options if each.opts[0] in COMMON_OPTIONS]
+        yield f"## {words.removeprefix('navigator ')}"
+        yield code(" ".join([words, *map(_argument, arguments), *common]))
+        yield inspect.cleandoc(command.help or "")
+        rows = [(code(each.name.upper()), each.help) for each in arguments if each.help]
+        rows += [_option(each) for each in options if each.opts[0] not in COMMON_OPTIONS]
+        yield table(("Give", "For"), rows)
+
+
+def _argument(argument: Any) -> str:
+    name = argument.name.upper() + "..." * (argument.nargs == -1)
+    return name if argument.required else f"[{name}]"
+
+
+def _option(option: Any) -> tuple[str, str]:
+    value = "" if option.is_flag else f" {option.metavar or 'VALUE'}"
+    default = "" if option.is_flag or option.default is None else f" Default: `{option.default}`."
+    return code(", ".join([*option.opts, *option.secondary_opts]) + value), (option.help or "") + default
+
+
+def settings() -> Iterator[str]:
+    yield "# Settings"
+    yield (
+        "Settings come from flags, the environment, `.env` and your own file, in that order.\n"
+        "[.env.example](../../.env.example) is a `.env` to start from. `navigator config` shows those in force, and\n"
+        "`navigator config set NAME VALUE` saves one. In Python, pass `Navigator(NAME=VALUE)`."
+    )
+    for group, members in groupby(surface.settings(), key=lambda setting: setting.group):
+        yield f"## {GROUP_TITLES.get(group, group.removesuffix('Settings'))}"
+        yield table(
+            ("Name", "Variable", "Default", "Meaning"),
+            (
+                (code(each.name), ", ".join(map(code, each.variables)), code(each.default), each.description)
+                for each in members
+            ),
+        )
+
+
+def routes() -> Iterator[str]:
+    schema = surface.openapi()
+    yield "# Routes"
+    yield (
+        "[The server](../server.md) explains them, and [Access](../access.md) the permissions. A running server\n"
+        "describes every field at `/docs`, and as OpenAPI at `/openapi.json`."
+    )
+    yield table(
+        ("Route", "Needs", "Does"),
+        (
+            (code(route), operation.get("x-permission", ""), _purpose(operation))
+            for route, operation in surface.operations(schema)
+        ),
+    )
+    yield "## The Answer"
+    fields = schema["components"]["schemas"]["Answer"]["properties"]
+    yield table(
+        ("Field", "Type", "Meaning"),
+        ((code(name), _type(field), field.get("description", "")) for name, field in fields.items()),
+    )
+
+
+def _purpose(operation: dict[str, Any]) -> str:
+    return re.split(r"\n\n", operation.get("description") or f"{operation['summary'].capitalize()}.")[0]
+
+
+def _type(field: dict[str, Any]) -> str:
+    if "anyOf" in field:
+        return " or ".join(map(_type, field["anyOf"]))
+    if "enum" in field:
+        return ", ".join(map(code, field["enum"]))
+    if "items" in field:
+        return f"list of {_type(field['items'])}"
+    return str(field.get("type") or field["$ref"].rpartition("/")[2])
+
+
+def pages() -> dict[Path, str]:
+    return {
+        FOLDER / f"{page.__name__}.md": "\n\n".join([NOTE, *filter(None, page())]) + "\n"
+        for page in (commands, settings, routes)
+    }
+
+
+if __name__ == "__main__":
+    for file, text in pages().items():
+        file.write_text(text, "utf-8", newline="\n")
