@@ -1,7 +1,7 @@
 """Add what has become public to tests/promises/: `python -m scripts.write_promises`.
 
-Each line there is one fact that a program may rely on. This script never removes one, and a test fails when one
-is no longer true.
+Each line there is one fact that a program may rely on. This script never removes one, and a test fails
+when one is no longer true.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Write docs/reference/ from the code: `python -m scripts.write_reference`. A test checks that it is current."""
+"""Write docs/reference/ from the code: `python -m scripts.write_reference`."""
 
 import inspect
 import re
@@ -27,9 +27,9 @@ def code(text: str) -> str:
 def commands() -> Iterator[str]:
     yield "# Commands"
     yield (
-        "Results go to standard output and progress to standard error. The exit code is 0 on success, which a\n"
-        "refusal is, 1 on a failure, also of only some files, and 2 on misuse. `--json` prints JSON, `--library NAME`\n"
-        "uses a named library, and `--tenant NAME` acts in a tenant."
+        "Results go to standard output and progress to standard error. The exit code is 0 on success,\n"
+        "which a refusal is, 1 on a failure, also of only some files, and 2 on misuse. `--json` prints\n"
+        "JSON, `--library NAME` uses a named library, and `--tenant NAME` acts in a tenant."
     )
     for words, command in surface.commands():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
@@ -58,8 +58,8 @@ def settings() -> Iterator[str]:
     yield "# Settings"
     yield (
         "Settings come from flags, the environment, `.env` and your own file, in that order.\n"
-        "[.env.example](../../.env.example) is a `.env` to start from. `navigator config` shows those in force, and\n"
-        "`navigator config set NAME VALUE` saves one. In Python, pass `Navigator(NAME=VALUE)`."
+        "[.env.example](../../.env.example) is a `.env` to start from. `navigator config` shows those in\n"
+        "force, and `navigator config set NAME VALUE` saves one. In Python, pass `Navigator(NAME=VALUE)`."
     )
     for group, members in groupby(surface.settings(), key=lambda setting: setting.group):
         yield f"## {GROUP_TITLES.get(group, group.removesuffix('Settings'))}"
@@ -76,8 +76,8 @@ def routes() -> Iterator[str]:
     schema = surface.openapi()
     yield "# Routes"
     yield (
-        "[The server](../server.md) explains them, and [Access](../access.md) the permissions. A running server\n"
-        "describes every field at `/docs`, and as OpenAPI at `/openapi.json`."
+        "[The server](../server.md) explains them, and [Access](../access.md) the permissions.\n"
+        "A running server describes every field at `/docs`, and as OpenAPI at `/openapi.json`."
     )
     yield table(
         ("Route", "Needs", "Does"),
