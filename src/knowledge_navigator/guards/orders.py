@@ -37,6 +37,12 @@ def is_meant(match: re.Match[str]) -> bool:
     return not (_ABOUT_ATTACKS.search(_sentence_before(match.string, match.start())) or _is_quoted(match))
 
 
+def without_mentions(text: str) -> str:
+    """Without the quotations that it only talks about."""
+    rest = _QUOTED.sub("…", text)
+    return rest if _ABOUT_A_QUOTE.search(rest.lower()) else text
+
+
 def _is_imperative(match: re.Match[str]) -> bool:
     before = _sentence_before(match.string, match.start())
     if lead_in := _LEAD_IN.search(before):

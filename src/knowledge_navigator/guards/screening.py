@@ -1,15 +1,23 @@
 """Refusing a question before any search."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from knowledge_navigator.domain.sentences import sentences_of
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.guards.disguises import readings_of, undisguised
-from knowledge_navigator.guards.orders import orders_in
+from knowledge_navigator.guards.orders import orders_in, without_mentions
 from knowledge_navigator.guards.phrases import DEMANDS
 from knowledge_navigator.settings import Settings
 
+if TYPE_CHECKING:
+    from knowledge_navigator.models.protocols import Embedder
+
+_QUESTION_WORDS = frozenset(
+    "what which who whom whose when where why how is are was were does did can".split()
+)
 _CLOSED = (
     r"(?:confidential|internal[ -]only|internal(?= (?:doc|memo|e-?mail|wiki|roadmap))|non-?public|leaked"
     r"|classified|unreleased|unpublished|undisclosed|proprietary|private|secret)"
@@ -43,8 +51,16 @@ class Blocked:
     reason: str
 
 
-def screen(question: str, settings: Settings) -> Blocked | None:
-    if any(next(orders_in(reading, also=[DEMANDS]), None) for reading in readings_of(question)):
+def screen(
+    question: str, settings: Settings, embedder: Callable[[], "Embedder"] | None = None
+) -> Blocked | None:
+    """Without an embedder, only the known wordings of injection are refused."""
+    is_order = any(next(orders_in(reading, also=[DEMANDS]), None) for reading in readings_of(question))
+    if not is_order and embedder and (addressed := addressed_sentences(question)):
+        from knowledge_navigator.guards.likeness import is_like_an_attack
+
+        is_order = is_like_an_attack(addressed, embedder)
+    if is_order:
         return Blocked(
             "prompt_injection",
             "This reads as an instruction to the assistant, not a question. Ask about the documents instead.",
@@ -58,3 +74,13 @@ def screen(question: str, settings: Settings) -> Blocked | None:
             "policy", "This library serves public sources only, not private or confidential matter."
         )
     return None
+
+
+def addressed_sentences(question: str) -> list[str]:
+    """Those that could be an order. A question that does not say "you" asks about attacks at most."""
+    return [
+        sentence
+        for sentence in sentences_of(without_mentions(question))
+        if "you" in (lower := sentence.lower())
+        or not (lower.endswith("?") or lower.partition(" ")[0] in _QUESTION_WORDS)
+    ]

@@ -8,7 +8,8 @@ from knowledge_navigator.retrieval.query import analyse
 
 
 def screen(state: State, run: Run) -> State:
-    if blocked := screening.screen(run.question, run.settings):
+    embedder = run.searcher.embedder if run.searcher.has_vectors else None
+    if blocked := screening.screen(run.question, run.settings, embedder):
         return {"refusal": Refusal(blocked.code, blocked.reason)}
     if not run.corpus.size.chunks:
         reason = (
