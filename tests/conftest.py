@@ -9,6 +9,7 @@ from tests.services import (  # noqa: F401
     database_url,
     each_store,
     empty_database_url,
+    migrated_template,
     postgres,
     redis_url,
     s3,

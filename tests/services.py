@@ -1,10 +1,12 @@
 """Real PostgreSQL, Valkey and S3 servers. Each starts on first use, once for each test process."""
 
 import secrets
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
+from knowledge_navigator.settings import Settings
+from knowledge_navigator.storage.postgres import open_library
 from scripts.services import S3, Postgres, Valkey
 
 STORES = ("embedded", "postgresql")
@@ -71,10 +73,19 @@ def empty_database_url(postgres):
         yield url
 
 
-@pytest.fixture
-def database_url(postgres):
-    """A database that holds no documents."""
+@pytest.fixture(scope="session")
+def migrated_template(postgres):
+    """The name of a database with an empty library. Copying it is quicker than the migrations."""
     with new_database(postgres) as url:
+        with closing(open_library(Settings(database_url=url, library="default", s3_url=None))) as library:
+            library.index.catch_up()
+        yield url.rpartition("/")[2]
+
+
+@pytest.fixture
+def database_url(postgres, migrated_template):
+    """A database with an empty library."""
+    with new_database(postgres, migrated_template) as url:
         yield url
 
 

@@ -7,9 +7,11 @@ from knowledge_navigator.domain.blocks import BlockKind, Place
 from knowledge_navigator.domain.documents import Chunk, DocumentFacts, Page, Segment
 from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.settings import Settings
 from knowledge_navigator.storage import curation, embeddings
 from knowledge_navigator.storage.blobs import digest_of
 from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.postgres import open_library
 from knowledge_navigator.storage.records import COLLECTION, Content, Description, Draft, EntryState, Revision
 from knowledge_navigator.storage.roots import save_root
 from knowledge_navigator.storage.writer import publish
@@ -74,6 +76,13 @@ def folder(tmp_path):
 @pytest.fixture
 def library(folder):
     opened = Library.open(folder)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def either_library(each_store, folder):
+    opened = open_library(Settings()) if each_store else Library.open(folder)
     yield opened
     opened.close()
 

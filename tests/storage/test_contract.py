@@ -18,6 +18,11 @@ GUEST = Principal(user="guest")
 OTHER_TENANT = Principal(tenant="other", user="owner", is_owner=True)
 
 
+@pytest.fixture
+def library(either_library):
+    return either_library
+
+
 def test_an_empty_library_finds_nothing(library):
     view = library.view(OWNER)
     assert view.size == CorpusSize(0, 0, 0)

@@ -30,9 +30,16 @@ class Parts:
 
     @property
     def library(self) -> "Library":
+        return self.once("library", self._open_library)
+
+    def _open_library(self) -> "Library":
+        if self.settings.in_postgresql:
+            from knowledge_navigator.storage.postgres import open_library
+
+            return open_library(self.settings)
         from knowledge_navigator.storage.library import Library
 
-        return self.once("library", lambda: Library.open(self.folder))
+        return Library.open(self.folder)
 
     @property
     def embedder(self) -> "Embedder":

@@ -58,6 +58,11 @@ class Settings(
         validate_by_name=True,
     )
 
+    @property
+    def in_postgresql(self) -> bool:
+        """The URL names the default library only."""
+        return self.database_url is not None and self.library == "default"
+
     @classmethod
     def settings_customise_sources(
         cls,

@@ -1,6 +1,6 @@
 """The services that a team's servers and workers share."""
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import BaseModel, Field, SecretStr, field_validator
 
 
 class TeamSettings(BaseModel):
@@ -27,3 +27,10 @@ class TeamSettings(BaseModel):
         None, description="The key's id. Unset, AWS's own variables, profile or role are used."
     )
     s3_secret_key: SecretStr | None = Field(None, description="The key's secret.")
+
+    @field_validator("database_url")
+    @classmethod
+    def _names_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+            raise ValueError("it must begin with postgresql://")
+        return url or None

@@ -1,16 +1,33 @@
 """Original files, stored once under the SHA-256 of their bytes."""
 
 import hashlib
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from pathlib import Path
+from typing import Protocol
 
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-class Blobs:
+class BlobStore(Protocol):
     """Changed only inside a write transaction, so that a sweep cannot take a blob about to be published."""
+
+    def put(self, data: bytes) -> str:
+        """Returns the digest."""
+
+    def put_all(self, originals: Sequence[bytes]) -> list[str]:
+        """As `put` for each, and sooner where the store is far away."""
+
+    def get(self, digest: str) -> bytes | None:
+        """None if it is missing or damaged."""
+
+    def sweep(self, keep: Container[str]) -> None:
+        """Delete all others, among them whatever an interrupted import left."""
+
+
+class Blobs:
+    """In a folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -28,8 +45,10 @@ class Blobs:
         unfinished.replace(path)
         return digest
 
+    def put_all(self, originals: Sequence[bytes]) -> list[str]:
+        return [self.put(data) for data in originals]
+
     def get(self, digest: str) -> bytes | None:
-        """None if it is missing or damaged."""
         try:
             data = self._path(digest).read_bytes()
         except FileNotFoundError:
@@ -37,7 +56,6 @@ class Blobs:
         return data if digest_of(data) == digest else None
 
     def sweep(self, keep: Container[str]) -> None:
-        """Delete all others, among them whatever an interrupted import left."""
         for path in self._folder.glob("??/*"):
             if path.name not in keep:
                 path.unlink()

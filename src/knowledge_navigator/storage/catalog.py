@@ -1,9 +1,10 @@
-"""Connections to the catalog. Everything particular to SQLite is in this file."""
+"""Connections to the catalog: what both stores promise, and everything particular to SQLite."""
 
 import json
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from knowledge_navigator.errors import StorageError
@@ -23,29 +24,62 @@ CHECKPOINT_WAIT_SECONDS = 5
 MAX_PARAMETERS = 10_000
 
 
-class Catalog:
+to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+
+
+class Catalog(ABC):
+    engine: Engine
+    place: str
+    """Where it is, for messages. It holds no secret."""
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Connection]:
+        """One consistent snapshot. It never waits for a writer."""
+
+    @abstractmethod
+    def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> AbstractContextManager[Connection]:
+        """The only writer's transaction, after waiting this many seconds at most. It leaves the generation."""
+
+    @abstractmethod
+    def altering(self) -> AbstractContextManager[Connection]:
+        """A transaction for a migration."""
+
+    @abstractmethod
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Excludes all other threads and processes, until the block ends or its process dies.
+
+        It gives False if `wait` is off and another holds it. Names should be few: each may leave a file.
+        """
+
+    @abstractmethod
+    def restart_ids(self, connection: Connection) -> None:
+        """After rows were inserted with their ids, make the ids that tables give out follow those."""
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+class SqliteCatalog(Catalog):
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.place = path, str(path.parent)
         self.engine = create_engine(
             URL.create("sqlite", database=str(path)),
             # The driver would begin a transaction only at the first write, so we begin them ourselves.
             connect_args={"isolation_level": None, "timeout": WRITER_WAIT_SECONDS},
             max_overflow=-1,
             hide_parameters=True,
-            json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+            json_serializer=to_json,
         )
         event.listen(self.engine, "connect", _configure)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent snapshot. It never waits for a writer."""
         with explained(self.path.parent), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
     @contextmanager
     def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> Iterator[Connection]:
-        """One transaction, which waits this many seconds for other writers. It leaves the generation."""
         with explained(self.path.parent), self.engine.begin() as connection:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
             try:
@@ -56,7 +90,7 @@ class Catalog:
 
     @contextmanager
     def altering(self) -> Iterator[Connection]:
-        """A transaction for a migration, in which replacing a table does not cascade."""
+        """In it, replacing a table does not cascade."""
         with explained(self.path.parent), self.engine.begin() as connection:
             connection.detach()
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -66,11 +100,7 @@ class Catalog:
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
-        """Excludes all other threads and processes, until the block ends or its process dies.
-
-        It gives False if `wait` is off and another holds it. Names should be few, since each leaves a file.
-        """
-        lock = FileLock(self.path.with_name("locks") / quote(name, safe=""), thread_local=False)
+        lock = FileLock(self.path.with_name(f"{quote(name, safe='')}.lock"), thread_local=False)
         with explained(self.path.parent), suppress(Timeout):
             lock.acquire(blocking=wait)
         try:
@@ -99,8 +129,8 @@ class Catalog:
         with explained(self.path.parent), self.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
 
-    def close(self) -> None:
-        self.engine.dispose()
+    def restart_ids(self, connection: Connection) -> None:
+        """SQLite does so by itself."""
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

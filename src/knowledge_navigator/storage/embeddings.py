@@ -92,7 +92,8 @@ def new_chunk_vectors(
         fresh = select(vectors.c.input_hash).where(vectors.c.id >= from_vector).correlate(None)
         conditions.append((chunks.c.input_hash.in_(fresh) & (chunks.c.id < from_chunk),))
     for condition in conditions:
-        result = connection.execute(_CHUNK_VECTORS.where(*condition), {"model": model})
+        query = _CHUNK_VECTORS.where(*condition).execution_options(yield_per=ROWS_AT_ONCE)
+        result = connection.execute(query, {"model": model})
         yield from map(_matrix, result.partitions(ROWS_AT_ONCE))
 
 

@@ -1,54 +1,69 @@
-"""One data folder: the catalog, the originals and the index."""
+"""A library: the catalog, the originals and the index. The embedded one is a data folder."""
 
 import shutil
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 from sqlalchemy import delete, select
 
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage import migrations
-from knowledge_navigator.storage.blobs import Blobs
-from knowledge_navigator.storage.catalog import Catalog, explained
+from knowledge_navigator.storage.blobs import Blobs, BlobStore
+from knowledge_navigator.storage.catalog import Catalog, SqliteCatalog, explained
 from knowledge_navigator.storage.embeddings import set_embedder
 from knowledge_navigator.storage.index.follower import Index
 from knowledge_navigator.storage.log import ChangeKind, Head, Publication, changes_after, read_head
 from knowledge_navigator.storage.roots import delete_root, list_roots
-from knowledge_navigator.storage.selection import Shelf
+from knowledge_navigator.storage.selection import Selection, Shelf
 from knowledge_navigator.storage.tables import all_tables
 from knowledge_navigator.storage.tables.documents import contents
-from knowledge_navigator.storage.view import View
+from knowledge_navigator.storage.view import EmbeddedView
 
 CATALOG_FILE = "catalog.sqlite"
 BACKUPS = "backups"
 
 
-class Library:
-    """Safe to share between threads, and with other processes that open the same folder."""
+class Follower(Protocol):
+    """What is derived from the catalog for searching, and follows its change log."""
 
-    def __init__(self, folder: Path, catalog: Catalog) -> None:
+    def catch_up(self) -> object: ...
+
+    def rebuild(self) -> object: ...
+
+    def close(self) -> None: ...
+
+
+class Library(ABC):
+    """Safe to share between threads, and with other processes that open the same library."""
+
+    catalog: Catalog
+    blobs: BlobStore
+    index: Follower
+
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.catalog = catalog
-        self.blobs = Blobs(folder / "originals")
-        self.index = Index(catalog, folder / "index")
         self._shelf: Shelf | None = None
         self._shelf_lock = threading.Lock()
 
-    @classmethod
-    def open(cls, folder: Path) -> "Library":
+    @staticmethod
+    def open(folder: Path) -> "EmbeddedLibrary":
         """Creates a library that does not exist, and migrates an older one."""
-        catalog = Catalog(folder / CATALOG_FILE)
+        catalog = SqliteCatalog(folder / CATALOG_FILE)
         try:
             with explained(folder):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                migrations.upgrade(catalog, folder / BACKUPS)
+                migrations.upgrade(
+                    catalog, lambda revision: catalog.back_up(folder / BACKUPS / f"catalog-{revision}.sqlite")
+                )
         except BaseException:
             catalog.close()
             raise
-        return cls(folder, catalog)
+        return EmbeddedLibrary(folder, catalog)
 
     @property
     def head(self) -> Head:
@@ -72,7 +87,10 @@ class Library:
                 self._shelf = Shelf(connection, head.documents_generation)
             shelf = self._shelf
         selection = shelf.select(principal, sources, root.expanduser().resolve().as_posix() if root else None)
-        return View(self.catalog, self.index, head, principal, selection)
+        return self._view(head, principal, shelf, selection)
+
+    @abstractmethod
+    def _view(self, head: Head, principal: Principal, shelf: Shelf, selection: Selection) -> Corpus: ...
 
     @contextmanager
     def publishing(self) -> Iterator[Publication]:
@@ -85,23 +103,19 @@ class Library:
         if publication.head.generation != before:
             self.index.catch_up()
 
+    @abstractmethod
     def scrub(self) -> None:
-        """Erase from every file what the catalog has deleted. After a crash, the next call finishes it."""
-        snapshot = self.index.catch_up()
-        with self.catalog.reading() as connection:
-            kinds = {change.kind for change in changes_after(connection, snapshot.state.scrubbed)}
-        if not kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED}:
-            return
+        """Erase elsewhere what the catalog has deleted. After a crash, the next call finishes it."""
+
+    def _sweep_originals(self) -> None:
         with self.catalog.writing() as connection:
             self.blobs.sweep(keep=set(connection.scalars(select(contents.c.original))))
-        is_clean = self.catalog.drop_old_pages()
-        self.index.scrub(
-            through=snapshot.state.position if is_clean else snapshot.state.scrubbed,
-            thorough=ChangeKind.DOCUMENTS_REMOVED in kinds,
-        )
+
+    @abstractmethod
+    def size_in_bytes(self) -> int: ...
 
     def reset(self, tenant: str) -> None:
-        """Delete the tenant's documents and every other record of theirs, and the backups."""
+        """Delete the tenant's documents and every other record of theirs."""
         with self.publishing() as publication:
             connection = publication.connection
             for root in list_roots(connection, tenant):
@@ -112,10 +126,54 @@ class Library:
             if connection.scalar(select(contents.c.id).limit(1)) is None:
                 set_embedder(publication, None)
             publication.log(ChangeKind.DOCUMENTS_REMOVED)
-        shutil.rmtree(self.folder / BACKUPS, ignore_errors=True)
-        self.catalog.shrink()
+        self._after_reset()
+
+    def _after_reset(self) -> None:
         self.scrub()
 
     def close(self) -> None:
         self.index.close()
         self.catalog.close()
+
+
+class EmbeddedLibrary(Library):
+    catalog: SqliteCatalog
+    index: Index
+
+    def __init__(self, folder: Path, catalog: SqliteCatalog) -> None:
+        super().__init__(folder)
+        self.catalog = catalog
+        self.blobs = Blobs(folder / "originals")
+        self.index = Index(catalog, folder / "index")
+
+    def _view(self, head: Head, principal: Principal, shelf: Shelf, selection: Selection) -> Corpus:
+        return EmbeddedView(self.catalog, self.index, head, principal, selection)
+
+    def scrub(self) -> None:
+        snapshot = self.index.catch_up()
+        with self.catalog.reading() as connection:
+            kinds = {change.kind for change in changes_after(connection, snapshot.state.scrubbed)}
+        if not kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED}:
+            return
+        self._sweep_originals()
+        is_clean = self.catalog.drop_old_pages()
+        self.index.scrub(
+            through=snapshot.state.position if is_clean else snapshot.state.scrubbed,
+            thorough=ChangeKind.DOCUMENTS_REMOVED in kinds,
+        )
+
+    def size_in_bytes(self) -> int:
+        return bytes_on_disk(self.folder)
+
+    def _after_reset(self) -> None:
+        shutil.rmtree(self.folder / BACKUPS, ignore_errors=True)
+        self.catalog.shrink()
+        self.scrub()
+
+
+def bytes_on_disk(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # another process may be merging
+            total += path.stat().st_size
+    return total

@@ -73,6 +73,12 @@ class Selection:
         """Also leaves out what an index at another position holds beyond the selection."""
         return content_filter(list(self.cited_under), keep=True)
 
+    @cached_property
+    def runs(self) -> list[range]:
+        """The chunk ids, in as few ranges as can be."""
+        edges = np.flatnonzero(np.diff(self.mask, prepend=False)).tolist()
+        return list(map(range, edges[::2], edges[1::2]))
+
     def row_masks(self, segments: Sequence[Segment]) -> list[Mask]:
         known = self._row_masks
         masks = {

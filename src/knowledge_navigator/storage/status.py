@@ -1,9 +1,7 @@
 """What a library holds, in figures."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage.library import Library
@@ -52,11 +50,3 @@ def status_of(library: Library, principal: Principal) -> LibraryStatus:
     return LibraryStatus(
         size.documents, by_type, size.chunks, size.chunks_without_vector, library.embedder_name, roots
     )
-
-
-def bytes_on_disk(folder: Path) -> int:
-    total = 0
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):  # another process may be merging
-            total += path.stat().st_size
-    return total

@@ -1,5 +1,6 @@
-"""The library as one reader sees it: the embedded store's `Corpus`."""
+"""The library as one reader sees it: what both stores' `Corpus` shares, and the embedded one."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -33,16 +34,12 @@ _CHUNK_RANGE = (
 )
 
 
-class View:
-    def __init__(
-        self, catalog: Catalog, index: Index, head: Head, principal: Principal, selection: Selection
-    ) -> None:
-        self._catalog, self._index, self._head = catalog, index, head
+class View(ABC):
+    """The reads that go to the catalog. Each store adds its searches."""
+
+    def __init__(self, catalog: Catalog, head: Head, principal: Principal, selection: Selection) -> None:
+        self._catalog, self._head = catalog, head
         self._principal, self._selection = principal, selection
-        self._snapshot = index.snapshot(head.generation)
-        is_comparable = self._snapshot.state.model == head.embedder
-        self._segments = self._snapshot.segments if is_comparable else []
-        self._row_masks = selection.row_masks(self._segments)
 
     @property
     def generation(self) -> int:
@@ -50,47 +47,18 @@ class View:
 
     @cached_property
     def size(self) -> CorpusSize:
-        embedded = sum(int(np.count_nonzero(mask)) for mask in self._row_masks)
         count = self._selection.chunk_count
-        return CorpusSize(len(self._selection.document_ids), count, count - embedded)
+        return CorpusSize(len(self._selection.document_ids), count, count - self._count_embedded())
 
-    def search_keywords(
-        self, terms: Mapping[str, float], limit: int, *, required: Sequence[str] = ()
-    ) -> list[Hit]:
-        return self._search(weighted_query(terms, required), limit)
+    @abstractmethod
+    def _count_embedded(self) -> int: ...
 
-    def search_misspelt(self, term: str, limit: int) -> list[Hit]:
-        return self._search(misspelt_query(term), limit)
-
-    def _search(self, query: Query, limit: int) -> list[Hit]:
-        only = self._selection.keyword_filter
-
-        def search(keywords: Keywords) -> list[Hit]:
-            wanted = limit
-            while True:  # an index that is behind or ahead holds chunks that this view does not
-                found = keywords.search(query, wanted, only)
-                seen = under_mask(self._selection.mask, np.array([hit.chunk_id for hit in found], np.int64))
-                hits = [hit for hit, is_seen in zip(found, seen, strict=True) if is_seen]
-                if len(hits) >= limit or len(found) < wanted:
-                    return sorted(hits, key=lambda hit: (-hit.score, hit.chunk_id))[:limit]
-                wanted *= 4
-
-        return self._with_keywords(search)
-
-    def chunk_frequencies(self, terms: Sequence[str]) -> dict[str, int]:
-        is_in_step = self._head.documents_generation <= self._snapshot.state.position <= self.generation
-        only = self._selection.keyword_filter if is_in_step else self._selection.exact_keyword_filter
-        return self._with_keywords(lambda keywords: {term: keywords.count(term, only) for term in terms})
-
-    def _with_keywords(self, use: Callable[[Keywords], T]) -> T:
-        try:
-            return use(self._snapshot.keywords)
-        except IndexFault:
-            self._snapshot = self._index.rebuild(self._snapshot)
-            return use(self._snapshot.keywords)
+    @abstractmethod
+    def _nearest(self, vector: Vector, limit: int) -> list[int]:
+        """The selection's nearest chunks by their quantised vectors, in no order."""
 
     def search_vectors(self, vector: Vector, limit: int) -> list[Hit]:
-        candidates = nearest(self._segments, self._row_masks, vector, limit + limit // 4 + EXTRA_RESCORED)
+        candidates = self._nearest(vector, limit + limit // 4 + EXTRA_RESCORED)
         hits: list[Hit] = []
         for ids in batched(candidates):
             with self._catalog.reading() as connection:
@@ -147,3 +115,56 @@ class View:
     def all_passages(self) -> Iterator[Passage]:
         for ids in batched(np.flatnonzero(self._selection.mask).tolist(), PASSAGES_AT_ONCE):
             yield from self._passages(ids)
+
+
+class EmbeddedView(View):
+    def __init__(
+        self, catalog: Catalog, index: Index, head: Head, principal: Principal, selection: Selection
+    ) -> None:
+        super().__init__(catalog, head, principal, selection)
+        self._index = index
+        self._snapshot = index.snapshot(head.generation)
+        is_comparable = self._snapshot.state.model == head.embedder
+        self._segments = self._snapshot.segments if is_comparable else []
+        self._row_masks = selection.row_masks(self._segments)
+
+    def _count_embedded(self) -> int:
+        return sum(int(np.count_nonzero(mask)) for mask in self._row_masks)
+
+    def _nearest(self, vector: Vector, limit: int) -> list[int]:
+        return nearest(self._segments, self._row_masks, vector, limit)
+
+    def search_keywords(
+        self, terms: Mapping[str, float], limit: int, *, required: Sequence[str] = ()
+    ) -> list[Hit]:
+        return self._search(weighted_query(terms, required), limit)
+
+    def search_misspelt(self, term: str, limit: int) -> list[Hit]:
+        return self._search(misspelt_query(term), limit)
+
+    def _search(self, query: Query, limit: int) -> list[Hit]:
+        only = self._selection.keyword_filter
+
+        def search(keywords: Keywords) -> list[Hit]:
+            wanted = limit
+            while True:  # an index that is behind or ahead holds chunks that this view does not
+                found = keywords.search(query, wanted, only)
+                seen = under_mask(self._selection.mask, np.array([hit.chunk_id for hit in found], np.int64))
+                hits = [hit for hit, is_seen in zip(found, seen, strict=True) if is_seen]
+                if len(hits) >= limit or len(found) < wanted:
+                    return sorted(hits, key=lambda hit: (-hit.score, hit.chunk_id))[:limit]
+                wanted *= 4
+
+        return self._with_keywords(search)
+
+    def chunk_frequencies(self, terms: Sequence[str]) -> dict[str, int]:
+        is_in_step = self._head.documents_generation <= self._snapshot.state.position <= self.generation
+        only = self._selection.keyword_filter if is_in_step else self._selection.exact_keyword_filter
+        return self._with_keywords(lambda keywords: {term: keywords.count(term, only) for term in terms})
+
+    def _with_keywords(self, use: Callable[[Keywords], T]) -> T:
+        try:
+            return use(self._snapshot.keywords)
+        except IndexFault:
+            self._snapshot = self._index.rebuild(self._snapshot)
+            return use(self._snapshot.keywords)

@@ -9,7 +9,7 @@ from sqlalchemy import RowMapping, delete, exists, select
 
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.errors import StorageError
-from knowledge_navigator.storage.blobs import Blobs
+from knowledge_navigator.storage.blobs import BlobStore
 from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.log import ChangeKind, Publication
 from knowledge_navigator.storage.quotations import erase_quotations_of
@@ -46,7 +46,11 @@ _SHARED = select(contents.c.key, contents.c.id, contents.c.chunk_count, contents
 
 
 def publish(
-    publication: Publication, blobs: Blobs, principal: Principal, root_id: int, revisions: Sequence[Revision]
+    publication: Publication,
+    blobs: BlobStore,
+    principal: Principal,
+    root_id: int,
+    revisions: Sequence[Revision],
 ) -> list[Result]:
     """Write the revisions, each of another entry, with a few statements for all of them together."""
     if publication.connection.scalar(select(roots.c.id).where(roots.c.id == root_id)) is None:
@@ -65,7 +69,7 @@ class _Batch:
     def __init__(
         self,
         publication: Publication,
-        blobs: Blobs,
+        blobs: BlobStore,
         principal: Principal,
         root_id: int,
         revisions: Sequence[Revision],
@@ -170,7 +174,7 @@ class _Batch:
                 "id": content_id,
                 "tenant": self._principal.tenant,
                 "key": key,
-                "original": None if content.original is None else self._blobs.put(content.original),
+                "original": content.original,
                 "first_chunk_id": chunk_ids.start,
                 "chunk_count": len(chunk_ids),
                 "page_count": len(content.pages),
@@ -188,6 +192,9 @@ class _Batch:
         self._publication.log(ChangeKind.CHUNKS_ADDED, chunk_ids)
 
     def write(self) -> None:
+        kept = [row for row in self._inserts[contents] if row["original"] is not None]
+        for row, digest in zip(kept, self._blobs.put_all([row["original"] for row in kept]), strict=True):
+            row["original"] = digest
         for table, rows in self._inserts.items():
             insert_rows(self._connection, table, rows)
         for table, rows in self._updates.items():

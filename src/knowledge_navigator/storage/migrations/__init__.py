@@ -5,9 +5,9 @@ current library compares two sets of names and never imports Alembic.
 """
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import inspect, select, update
 
 from knowledge_navigator.errors import StorageError
@@ -19,17 +19,20 @@ SCRIPTS = Path(__file__).parent
 _alembic_lock = threading.Lock()  # Alembic keeps its context in module globals
 
 
-def upgrade(catalog: Catalog, backups: Path) -> None:
-    """Back up and migrate an older catalog, in one transaction. A newer one is refused untouched."""
+def upgrade(catalog: Catalog, back_up: Callable[[str], None] | None = None) -> None:
+    """Migrate an older catalog in one transaction. A newer one is refused untouched.
+
+    `back_up` is first called with the last revision of a catalog that has any.
+    """
     known = {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
     if _applied(catalog, known) == known:
         return
-    with FileLock(catalog.path.with_name("migration.lock")), _alembic_lock:
+    with catalog.lock("migration"), _alembic_lock:
         applied = _applied(catalog, known)
         if applied == known:
             return
-        if applied:
-            catalog.back_up(backups / f"catalog-{max(applied)}.sqlite")
+        if applied and back_up:
+            back_up(max(applied))
 
         from alembic import command
         from alembic.config import Config
@@ -48,7 +51,7 @@ def _applied(catalog: Catalog, known: set[str]) -> set[str]:
         applied = set(connection.execute(select(head.c.revisions)).scalar_one())
     if applied - known:
         raise StorageError(
-            f"The library in {catalog.path.parent} was written by a newer release and was left untouched; "
+            f"The library in {catalog.place} was written by a newer release and was left untouched; "
             "upgrade knowledge-navigator to open it."
         )
     return applied

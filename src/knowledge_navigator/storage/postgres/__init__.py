@@ -1,0 +1,25 @@
+"""A library in PostgreSQL. Only this file can be imported without the `team` extra."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.settings import Settings
+
+if TYPE_CHECKING:
+    from knowledge_navigator.storage.postgres.library import PostgresLibrary
+
+
+def require_extra(module: str, setting: str) -> None:
+    if find_spec(module) is None:
+        raise UsageError(
+            f'{setting} needs an extra; install it with `pip install "knowledge-navigator[team]"`.'
+        )
+
+
+def open_library(settings: Settings) -> "PostgresLibrary":
+    """Migrates an empty or older database."""
+    require_extra("psycopg", "NAVIGATOR_DATABASE_URL")
+    from knowledge_navigator.storage.postgres.library import PostgresLibrary
+
+    return PostgresLibrary(settings)

@@ -1,0 +1,190 @@
+"""Connections to a catalog in PostgreSQL."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeAlias, cast
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, create_engine, inspect, text
+
+from knowledge_navigator.errors import StorageError, UsageError
+from knowledge_navigator.storage.catalog import WRITER_WAIT_SECONDS, Catalog, to_json
+from knowledge_navigator.storage.postgres import dialect
+from knowledge_navigator.storage.postgres.faults import explained
+from knowledge_navigator.storage.tables import all_tables
+from knowledge_navigator.storage.tables.log import head
+
+Cursor: TypeAlias = psycopg.Cursor[Any]
+
+KEPT_CONNECTIONS, MAX_CONNECTIONS = 8, 40
+OLDEST_SERVER = 14
+OLDEST_PGVECTOR = (0, 8)
+SILENT_WRITER_SECONDS = 300
+"""The server ends a transaction whose process is frozen for so long, since it holds up all other writers."""
+
+# The URL may say otherwise. With these, either side notices within a minute that the other has vanished.
+_CONNECTION = {
+    "connect_timeout": 5,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+    "application_name": "knowledge-navigator",
+}
+_SESSION = (
+    "SET jit = off; SET timezone = 'UTC'; "
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
+)
+_LOCK_KEY = "hashtextextended(concat(current_schema(), ' ', {}), 0)"
+
+
+def cursor_of(connection: Connection) -> Cursor:
+    """The driver's own, within the same transaction, for binary values and COPY."""
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection).cursor(binary=True)
+
+
+def version_of(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", name)))
+
+
+class PostgresCatalog(Catalog):
+    def __init__(self, url: str) -> None:
+        """Connects at the first use."""
+        self._parameters = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
+        self.host = str(self._parameters.get("host", "localhost"))
+        port, name = self._parameters.get("port", 5432), self._parameters.get("dbname", "")
+        self.place = f"PostgreSQL at {self.host}:{port}/{name}"
+        self.engine = create_engine(
+            dialect.URL,
+            creator=self._connect,
+            isolation_level="REPEATABLE READ",
+            pool_size=KEPT_CONNECTIONS,
+            max_overflow=MAX_CONNECTIONS - KEPT_CONNECTIONS,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+            use_native_hstore=False,
+            hide_parameters=True,
+            json_serializer=to_json,
+        )
+
+    def _connect(self) -> "psycopg.Connection[Any]":
+        # A prepared statement would keep a plan that was made while its tables were empty.
+        connection = psycopg.connect(prepare_threshold=None, **self._parameters)
+        connection.execute(_SESSION)
+        connection.commit()
+        return connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with explained(self.place), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """One snapshot, for tables that have a lock of their own. It does not wait for the catalog's writer."""
+        with explained(self.place), self.engine.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> Iterator[Connection]:
+        with self.transaction() as connection:
+            # A snapshot would date from before the wait, and miss what the last writer did.
+            connection.exec_driver_sql(
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
+                f"SET LOCAL idle_in_transaction_session_timeout = '{SILENT_WRITER_SECONDS}s';"
+                f"SET LOCAL lock_timeout = {max(1, round(wait * 1000))};"
+                f"SELECT pg_advisory_xact_lock({_LOCK_KEY.format('0')});"
+                f"SET LOCAL lock_timeout = '{WRITER_WAIT_SECONDS}s'"
+            )
+            yield connection
+
+    @contextmanager
+    def altering(self) -> Iterator[Connection]:
+        with self.writing() as connection:
+            held = set(inspect(connection).get_table_names())
+            ours = {*all_tables().tables, "alembic_version", "originals"}
+            if head.name not in held and (taken := sorted(held & ours)):
+                raise StorageError(
+                    f"{self.place} holds another program's table {taken[0]!r} and was left untouched; "
+                    "name an empty database in NAVIGATOR_DATABASE_URL."
+                )
+            self._prepare(connection)
+            yield connection
+
+    def _prepare(self, connection: Connection) -> None:
+        installed = self.check(connection)
+        try:
+            if not installed:
+                cursor_of(connection).execute("CREATE EXTENSION IF NOT EXISTS vector")
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise StorageError(
+                f"{self.place} has pgvector turned off, and its user may not turn it on; "
+                "have an administrator run `CREATE EXTENSION vector` in that database."
+            ) from error
+
+    def check(self, connection: Connection) -> str | None:
+        """Refuse a database that cannot hold a library. Returns pgvector's version, if that is turned on."""
+        server, encoding, installed, available = connection.exec_driver_sql(
+            "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),"
+            " (SELECT extversion FROM pg_extension WHERE extname = 'vector'),"
+            " (SELECT default_version FROM pg_available_extensions WHERE name = 'vector')"
+        ).one()
+        if server < OLDEST_SERVER:
+            raise StorageError(
+                f"{self.place} is of version {server}; upgrade it to {OLDEST_SERVER} or later."
+            )
+        if encoding != "UTF8":
+            raise StorageError(f"{self.place} stores text as {encoding}; make one with `createdb -E UTF8`.")
+        if version_of(installed or available or "") < OLDEST_PGVECTOR:
+            has = f"has pgvector {installed or available}" if installed or available else "lacks pgvector"
+            raise StorageError(
+                f"{self.place} {has}; install pgvector 0.8 or later on that server"
+                f"{', and run `ALTER EXTENSION vector UPDATE`' if installed else ''}."
+            )
+        return cast("str | None", installed)
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """On a connection of its own, so it is also lost when the server restarts."""
+        with explained(self.place):
+            connection = self._connect()
+        key, arguments = _LOCK_KEY.format("'lock ' || %s"), [dialect.without_nul(name)]
+        with closing(connection):
+            with explained(self.place):
+                connection.autocommit = True
+                function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
+                [(is_held,)] = connection.execute(f"SELECT {function}({key})", arguments)
+            try:
+                yield wait or is_held
+            finally:
+                _unlock(connection)
+
+    def restart_ids(self, connection: Connection) -> None:
+        for table in all_tables().tables.values():
+            if (column := table.autoincrement_column) is not None:
+                statement = text(
+                    f'SELECT setval(name, greatest((SELECT max("{column.name}") FROM "{table.name}"),'
+                    " nextval(name))) FROM pg_get_serial_sequence(:table, :column) name"
+                )
+                connection.execute(statement, {"table": table.name, "column": column.name})
+
+
+def _unlock(connection: "psycopg.Connection[Any]") -> None:
+    """Closing frees the lock too, but only a moment after it returns."""
+    with suppress(psycopg.OperationalError):
+        connection.execute("SELECT pg_advisory_unlock_all()")
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """A password with a bare @ or / spills into the other parts, so a fault quotes none of them."""
+    with suppress(psycopg.Error, UnicodeError):
+        parts: dict[str, Any] = conninfo_to_dict(url)
+        is_spilt = "@" in parts.get("host", "") + parts.get("dbname", "")
+        if not is_spilt and re.fullmatch(r"[\d,]*", parts.get("port", "")):
+            return parts
+    raise UsageError(
+        "NAVIGATOR_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/NAME; "
+        "in the password, write @ as %40, / as %2F and % as %25."
+    )
