@@ -48,13 +48,15 @@ class Service:
 
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix=f"navigator-{self.program}-"))
+        self._programs = self.programs() or Path()
         [self.port] = free_ports(1)
         self.password = secrets.token_hex(12)
         self._process: subprocess.Popen[bytes] | None = None
 
     @classmethod
-    def is_installed(cls) -> bool:
-        return shutil.which(cls.program) is not None
+    def programs(cls) -> Path | None:
+        """The folder that holds it, if it is installed."""
+        return Path(found).parent if (found := shutil.which(cls.program)) else None
 
     @property
     def settings(self) -> dict[str, str]:
@@ -77,10 +79,11 @@ class Service:
     def _process_options(self) -> dict[str, Any]:
         return {"cwd": self.folder}
 
-    def _run(self, *command: str, stdin: str = "") -> str:
+    def _run(self, program: str, *arguments: str, stdin: str = "") -> str:
+        command = [self._programs / program, *arguments]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, **self._process_options())
         if done.returncode:
-            raise ServiceError(f"{command[0]} failed: {done.stderr or done.stdout}")
+            raise ServiceError(f"{program} failed: {done.stderr or done.stdout}")
         return done.stdout
 
     def _wait_until(self, is_done: Callable[[], bool]) -> None:
@@ -95,7 +98,7 @@ class Service:
         if self._process is None:
             with (self.folder / "log").open("ab") as log:
                 self._process = subprocess.Popen(
-                    [self.program, *self._arguments()],
+                    [self._programs / self.program, *self._arguments()],
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
@@ -141,11 +144,16 @@ class Postgres(Service):
         self._parameters = hasty | {"max_connections": "300", "unix_socket_directories": ""} | parameters
 
     @classmethod
-    def is_installed(cls) -> bool:
-        if not all(map(shutil.which, ("postgres", "initdb", "psql", "pg_isready", "pg_config"))):
-            return False
-        shared = subprocess.run(["pg_config", "--sharedir"], capture_output=True, text=True).stdout.strip()
-        return Path(shared, "extension", "vector.control").is_file()
+    def programs(cls) -> Path | None:
+        """The first on PATH that has pgvector."""
+        for folder in os.get_exec_path():
+            if found := shutil.which("postgres", path=folder):
+                programs = Path(found).resolve().parent
+                with suppress(OSError):
+                    shared = subprocess.check_output([programs / "pg_config", "--sharedir"], text=True)
+                    if Path(shared.strip(), "extension", "vector.control").is_file():
+                        return programs
+        return None
 
     def url(self, database: str = "navigator") -> str:
         return f"postgresql://{self.user}:{self.password}@{HOST}:{self.port}/{database}"
@@ -173,8 +181,9 @@ class Postgres(Service):
         return ["-D", "data", "-h", HOST, "-p", str(self.port), *parameters]
 
     def _is_ready(self) -> bool:
-        command = ["pg_isready", "--quiet", "-h", HOST, "-p", str(self.port), "-U", self.user]
-        return subprocess.run(command).returncode == 0
+        with suppress(ServiceError):
+            return bool(self._run("pg_isready", "-h", HOST, "-p", str(self.port), "-U", self.user))
+        return False
 
     def _furnish(self) -> None:
         self._run("psql", "--no-psqlrc", self.url("postgres"), "-c", "CREATE DATABASE navigator")
@@ -254,17 +263,15 @@ SERVICES: dict[str, type[Service]] = {"postgres": Postgres, "valkey": Valkey, "s
 
 def install(services: list[type[Service]]) -> None:
     """Put the programs on this process's PATH, installing those that are missing."""
-    if all(service.is_installed() for service in services):
+    if all(service.programs() for service in services):
         return
     # Root's own cache is closed to the user that PostgreSQL runs as.
     cache = (
         Path("/var/cache") if IS_ROOT else Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     )
     prefix = cache / "knowledge-navigator" / "services"
-    is_shadowed = Postgres in services and not Postgres.is_installed() and shutil.which("pg_config")
-    folders = [str(prefix / "bin"), os.environ["PATH"]]
-    os.environ["PATH"] = os.pathsep.join(folders if is_shadowed else reversed(folders))
-    if missing := [name for service in services if not service.is_installed() for name in service.packages]:
+    os.environ["PATH"] += f"{os.pathsep}{prefix / 'bin'}"
+    if missing := [name for service in services if not service.programs() for name in service.packages]:
         if not shutil.which("micromamba"):
             raise ServiceError(f"Install micromamba, or put these on PATH yourself: {', '.join(missing)}.")
         verb = "install" if (prefix / "conda-meta").is_dir() else "create"

@@ -14,7 +14,7 @@ STORES = ("embedded", "postgresql")
 
 @contextmanager
 def running(service):
-    if not service.is_installed():
+    if not service.programs():
         pytest.skip(f"needs {' and '.join(service.packages)} on PATH; see scripts/services.py")
     with service() as started:
         yield started

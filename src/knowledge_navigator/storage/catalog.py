@@ -38,7 +38,7 @@ class Catalog(ABC):
 
     @abstractmethod
     def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> AbstractContextManager[Connection]:
-        """The only writer's transaction, after waiting this many seconds at most. It leaves the generation."""
+        """The only writer's transaction, which waits so many seconds at most. It leaves the generation."""
 
     @abstractmethod
     def altering(self) -> AbstractContextManager[Connection]:

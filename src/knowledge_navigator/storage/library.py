@@ -121,7 +121,7 @@ class Library(ABC):
             for root in list_roots(connection, tenant):
                 delete_root(publication, tenant, root.id)
             for table in reversed(all_tables().sorted_tables):
-                if "tenant" in table.c:
+                if "tenant" in table.c and not table.info.get("outlives_reset"):
                     connection.execute(delete(table).where(table.c.tenant == tenant))
             if connection.scalar(select(contents.c.id).limit(1)) is None:
                 set_embedder(publication, None)

@@ -142,7 +142,7 @@ def stored_entries_where(connection: Connection, chosen: ColumnElement[bool]) ->
             EntryState(
                 row.location,
                 row.url,
-                frozenset(decode_restrictions(row.restrictions)),
+                frozenset(decode_restrictions(row.own_restrictions)),
                 row.fingerprint,
                 row.digest,
                 row.recipe,

@@ -12,6 +12,7 @@ from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.blobs import BlobStore
 from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.places import Places
 from knowledge_navigator.storage.quotations import erase_quotations_of
 from knowledge_navigator.storage.records import (
     Content,
@@ -76,6 +77,7 @@ class _Batch:
     ) -> None:
         self._publication, self._connection = publication, publication.connection
         self._blobs, self._principal, self._root_id = blobs, principal, root_id
+        self._places = Places(self._connection, principal.tenant)
         self._now = datetime.now(UTC)
         self._inserts: dict[Any, list[Values]] = {
             t: [] for t in (entries, contents, pages, chunks, documents)
@@ -122,7 +124,11 @@ class _Batch:
         return self._entries.get(revision.state.location) or self._entries.get(revision.moved_from)
 
     def _add_entry(self, revision: Revision) -> int:
-        row = _entry_row(revision.state) | {"root_id": self._root_id}
+        state = revision.state
+        restrictions = self._places.encode(
+            state.location, state.restrictions, root_id=self._root_id, moved_from=revision.moved_from
+        )
+        row = _entry_row(state) | {"root_id": self._root_id, "restrictions": restrictions}
         if earlier := self._earlier_entry(revision):
             self._updates[entries].append(row | {"row_id": earlier.id})
             self._changes_documents |= earlier.restrictions != row["restrictions"]
@@ -221,7 +227,7 @@ def _entry_row(state: EntryState) -> Values:
     return {
         "location": state.location,
         "url": state.url,
-        "restrictions": encode_restrictions(state.restrictions),
+        "own_restrictions": encode_restrictions(state.restrictions),
         "fingerprint": state.fingerprint,
         "digest": state.digest,
         "recipe": state.recipe,

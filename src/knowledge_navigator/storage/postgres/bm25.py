@@ -1,4 +1,4 @@
-"""BM25 over postings, with tantivy's constants and its rounding of lengths, so that both stores rank alike."""
+"""BM25 over postings, with tantivy's constants and rounding of lengths, so that both stores rank alike."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

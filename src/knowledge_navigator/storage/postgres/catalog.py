@@ -1,6 +1,7 @@
 """Connections to a catalog in PostgreSQL."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeAlias, cast
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, create_engine, inspect, text
 from knowledge_navigator.errors import StorageError, UsageError
 from knowledge_navigator.storage.catalog import WRITER_WAIT_SECONDS, Catalog, to_json
 from knowledge_navigator.storage.postgres import dialect
-from knowledge_navigator.storage.postgres.faults import explained
+from knowledge_navigator.storage.postgres.faults import busy, explained
 from knowledge_navigator.storage.tables import all_tables
 from knowledge_navigator.storage.tables.log import head
 
@@ -56,6 +57,7 @@ class PostgresCatalog(Catalog):
         self.host = str(self._parameters.get("host", "localhost"))
         port, name = self._parameters.get("port", 5432), self._parameters.get("dbname", "")
         self.place = f"PostgreSQL at {self.host}:{port}/{name}"
+        self._turn = threading.Lock()
         self.engine = create_engine(
             dialect.URL,
             creator=self._connect,
@@ -83,13 +85,13 @@ class PostgresCatalog(Catalog):
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """One snapshot, for tables that have a lock of their own. It does not wait for the catalog's writer."""
+        """One snapshot, for tables that have a lock of their own. It waits for no `writing`."""
         with explained(self.place), self.engine.begin() as connection:
             yield connection
 
     @contextmanager
     def writing(self, *, wait: float = WRITER_WAIT_SECONDS) -> Iterator[Connection]:
-        with self.transaction() as connection:
+        with self._in_turn(wait), self.transaction() as connection:
             # A snapshot would date from before the wait, and miss what the last writer did.
             connection.exec_driver_sql(
                 "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
@@ -99,6 +101,16 @@ class PostgresCatalog(Catalog):
                 f"SET LOCAL lock_timeout = '{WRITER_WAIT_SECONDS}s'"
             )
             yield connection
+
+    @contextmanager
+    def _in_turn(self, wait: float) -> Iterator[None]:
+        """Threads queue here, or those that wait to write would take the readers' connections."""
+        if not self._turn.acquire(timeout=max(wait, 0)):
+            raise busy(self.place)
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def altering(self) -> Iterator[Connection]:

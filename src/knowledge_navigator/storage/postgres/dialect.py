@@ -34,7 +34,7 @@ class _Types(PGTypeCompiler):
 
 class _Statements(PGCompiler_psycopg):
     def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> Any:
-        """The driver gives an integer a type that holds it, so one that is too large merely matches nothing."""
+        """The driver finds a type for any integer, so one that is too large merely matches nothing."""
         if isinstance(dbapi_type, Integer):
             return sqltext
         return super().render_bind_cast(type_, dbapi_type, sqltext)  # type: ignore[no-untyped-call]

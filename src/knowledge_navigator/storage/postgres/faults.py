@@ -27,6 +27,10 @@ def explained(place: str) -> Iterator[None]:
         raise
 
 
+def busy(place: str) -> OutageError:
+    return OutageError(f"Another process is still writing to {place}; try again when it is done.")
+
+
 def _fault(place: str, error: psycopg.Error) -> StorageError | None:
     code, reason = error.sqlstate or "", _reason(error)
     if not code and isinstance(error, psycopg.OperationalError):  # a failure to connect carries no code
@@ -46,7 +50,7 @@ def _fault(place: str, error: psycopg.Error) -> StorageError | None:
             "and that NAVIGATOR_DATABASE_URL names it."
         )
     if code == LOCK_NOT_AVAILABLE:
-        return OutageError(f"Another process is still writing to {place}; try again when it is done.")
+        return busy(place)
     if code.startswith(("53", "58")):
         return StorageError(
             f"{place} is out of disk or memory ({reason}); give it more, then run the command again, "

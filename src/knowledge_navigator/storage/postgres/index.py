@@ -68,7 +68,7 @@ class PostgresIndex:
         versions = [FORMAT_VERSION, ANALYZER_VERSION]
         if stored and stored["versions"] > versions:  # or two releases would rebuild it in turn
             raise StorageError(
-                f"The library in {self._catalog.place} was indexed by a newer release and was left untouched; "
+                f"The library in {self._catalog.place} was indexed by a newer release; "
                 "upgrade knowledge-navigator to open it."
             )
         if not stored or stored["versions"] != versions:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _SAVE = """
 INSERT INTO originals VALUES (%s, %b)
-ON CONFLICT (digest) DO UPDATE SET data = excluded.data WHERE originals.data IS NULL AND excluded.data IS NOT NULL
+ON CONFLICT (digest) DO UPDATE SET data = excluded.data
+WHERE originals.data IS NULL AND excluded.data IS NOT NULL
 """
 
 

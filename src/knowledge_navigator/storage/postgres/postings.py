@@ -51,14 +51,17 @@ INSERT INTO search_postings SELECT %s, %s, * FROM unnest(%b::text[], %b::bytea[]
 ON CONFLICT (tenant, term, block) DO UPDATE SET postings = search_postings.postings || excluded.postings
 """
 _LEARN = """
-INSERT INTO search_terms SELECT length(term), letters, %s, term FROM unnest(%b::text[], %b::int[]) u (term, letters)
+INSERT INTO search_terms SELECT length(term), letters, %s, term
+FROM unnest(%b::text[], %b::int[]) u (term, letters)
 ON CONFLICT DO NOTHING
 """
 _TAKE_SPANS = """
-DELETE FROM search_spans WHERE first_chunk_id = ANY(%b::bigint[]) RETURNING tenant, first_chunk_id, chunks, terms
+DELETE FROM search_spans WHERE first_chunk_id = ANY(%b::bigint[])
+RETURNING tenant, first_chunk_id, chunks, terms
 """
 _TAKE_POSTINGS = """
-DELETE FROM search_postings WHERE block = %s AND tenant = %s AND term = ANY(%b::text[]) RETURNING term, postings
+DELETE FROM search_postings WHERE block = %s AND tenant = %s AND term = ANY(%b::text[])
+RETURNING term, postings
 """
 _FORGET = """
 DELETE FROM search_terms t USING unnest(%(terms)b::text[]) u (term)

@@ -52,7 +52,8 @@ def replace_all(cursor: Cursor, batches: Iterable[ChunkVectors]) -> Table:
     if first := next(batches, None):
         table = Table(first.vectors.shape[1])
         cursor.execute(
-            f"CREATE TABLE search_vectors_new (chunk_id bigint PRIMARY KEY, embedding halfvec({table.dimensions}));"
+            "CREATE TABLE search_vectors_new"
+            f" (chunk_id bigint PRIMARY KEY, embedding halfvec({table.dimensions}));"
             "ALTER TABLE search_vectors_new ALTER embedding SET STORAGE MAIN",
             binary=False,
         )
@@ -103,7 +104,8 @@ def build_graph(cursor: Cursor, table: Table) -> Table:
     # Parallel workers would put it all in shared memory, of which a container has 64 MB.
     cursor.execute("SET LOCAL max_parallel_maintenance_workers = 0")
     cursor.execute(
-        "CREATE INDEX ON search_vectors USING hnsw (embedding halfvec_ip_ops) WITH (m = 16, ef_construction = 64)"
+        "CREATE INDEX ON search_vectors USING hnsw (embedding halfvec_ip_ops)"
+        " WITH (m = 16, ef_construction = 64)"
     )
     return replace(table, has_graph=True)
 
@@ -117,14 +119,15 @@ def count(cursor: Cursor, ranges: str) -> int:
 def nearest(
     cursor: Cursor, table: Table, ranges: str, selected: int, vector: Vector, limit: int
 ) -> list[int]:
-    """Among the `selected` vectors in the ranges. However few those are, no hidden vector takes their place."""
+    """Among the `selected` vectors in the ranges. However few they are, no hidden one takes their place."""
     wanted = {"ranges": ranges, "vector": str(np.nan_to_num(vector).round(6).tolist()), "limit": limit}
     cursor.execute(_BY_INDEX, binary=False)
     walked = limit * table.rows // max(selected, 1)
     if table.has_graph and selected > EXACT_UP_TO and walked < MAX_WALKED:
         cursor.execute(
             f"SET LOCAL hnsw.ef_search = {min(max(walked, MIN_BREADTH), MAX_BREADTH)};"
-            f"SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.max_scan_tuples = {MAX_WALKED};"
+            "SET LOCAL hnsw.iterative_scan = relaxed_order;"
+            f"SET LOCAL hnsw.max_scan_tuples = {MAX_WALKED};"
             "SET LOCAL hnsw.scan_mem_multiplier = 4",
             binary=False,
         )

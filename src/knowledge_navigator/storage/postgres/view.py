@@ -110,7 +110,7 @@ class PostgresView(View):
         with self._catalog.reading() as connection:
             cursor, state = cursor_of(connection), None
             if self._is_comparable(self._measures.state):
-                # Before the snapshot, so that a change of embedder cannot come between the state and the table.
+                # Before the snapshot, lest a change of embedder come between the state and the table.
                 with suppress(UndefinedTable):
                     cursor.execute("LOCK TABLE search_vectors IN ACCESS SHARE MODE")
                     state = self._index.read_state(connection)

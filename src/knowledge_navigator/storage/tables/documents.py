@@ -45,7 +45,9 @@ entries = Table(
     Column("root_id", Id, ForeignKey("roots.id"), nullable=False, index=True),
     Column("location", Text, nullable=False),
     Column("url", Text),
+    # Those of its source and of every restricted place that it lies in; and those of its source alone.
     Column("restrictions", Text, nullable=False),
+    Column("own_restrictions", Text, nullable=False),
     Column("fingerprint", Text),
     Column("digest", Text),
     Column("recipe", Text, nullable=False),

@@ -56,7 +56,7 @@ def upgrade() -> None:
         "entries",
         _key(),
         sa.Column("root_id", Id, sa.ForeignKey("roots.id"), nullable=False, index=True),
-        *_required(sa.Text, "tenant", "location", "restrictions", "recipe"),
+        *_required(sa.Text, "tenant", "location", "restrictions", "own_restrictions", "recipe"),
         *_optional(sa.Text, "url", "fingerprint", "digest"),
         *_optional(sa.JSON, "problems"),
         sa.UniqueConstraint("tenant", "location"),
