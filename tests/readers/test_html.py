@@ -1,5 +1,6 @@
 import pytest
 
+from knowledge_navigator.readers.bounds import Allowance
 from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.trees import parse_html
 from knowledge_navigator.settings.reading import ReadLimits
@@ -49,10 +50,8 @@ def test_content_that_looks_like_furniture_stays():
 
 
 def test_blocks_of_keeps_navigation():
-    assert [b.text for b in blocks_of(parse_html("<nav>Home</nav><p>Text</p>", ReadLimits()))] == [
-        "Home",
-        "Text",
-    ]
+    root = parse_html("<nav>Home</nav><p>Text</p>", ReadLimits())
+    assert [block.text for block in blocks_of(root, Allowance(ReadLimits()))] == ["Home", "Text"]
 
 
 def test_what_a_browser_does_not_show_is_not_read():

@@ -3,7 +3,8 @@
 import re
 
 _CLOSERS = "\"'”’»)\\]」』）"
-_END = re.compile(rf"[。！？]+[{_CLOSERS}]*\s*|[.!?؟।]+(?:\[\d+\]|[{_CLOSERS}]| ''(?= ))*\s+")
+_STOPS = "[.!?؟।](?<![.!?؟।]{2})[.!?؟।]*+"  # tried from a run's first only, or a line of dots is quadratic
+_END = re.compile(rf"[。！？]+[{_CLOSERS}]*\s*|{_STOPS}(?:\[\d+\]|[{_CLOSERS}]| ''(?= ))*\s+")
 _LAST_WORD = re.compile(r"[\w.]*$")
 # Words whose full stop seldom ends a sentence.
 _ABBREVIATIONS = frozenset(

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, fields
 from types import SimpleNamespace
-from typing import Protocol
+from typing import Protocol, cast
 
 from knowledge_navigator.errors import ReadError
+
+MAX_REPEATED_CHARACTERS = 50_000_000
+LONGEST_JOINED = 50_000
+"""A block of this many characters takes no further line, since each would copy all of it."""
 
 
 @dataclass(frozen=True)  # which makes the members read-only, as the settings' are
@@ -26,7 +30,8 @@ class Limits(Protocol):
 
 def plain_limits(limits: Limits, **changes: int) -> Limits:
     """A copy without the other settings, whose keys a parser has no use for."""
-    return SimpleNamespace(**{each.name: getattr(limits, each.name) for each in fields(Limits)} | changes)
+    values = {each.name: getattr(limits, each.name) for each in fields(Limits)}
+    return cast(Limits, SimpleNamespace(**values | changes))
 
 
 def check_size(size: int, limits: Limits) -> None:
@@ -45,3 +50,24 @@ def too_deep(limits: Limits) -> ReadError:
     return ReadError(
         "too_large", f"It nests deeper than {limits.max_nesting} levels. Flatten it, or raise `max_nesting`."
     )
+
+
+class Allowance:
+    """Counts rows and cells as they are read, so that a refusal comes before the work."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._rows = self._cells = self._repeated = 0
+
+    def spend(self, *, rows: int = 0, cells: int = 0, repeated: int = 0) -> None:
+        """`repeated` counts the characters that merged cells add by standing in each row or column."""
+        self._rows += rows
+        self._cells += cells
+        self._repeated += repeated
+        check_count(self._rows, self._limits.max_rows, "rows", "max_rows")
+        check_count(self._cells, self._limits.max_cells, "cells", "max_cells")
+        if self._repeated > MAX_REPEATED_CHARACTERS:
+            raise ReadError(
+                "too_large",
+                f"Its merged cells repeat over {MAX_REPEATED_CHARACTERS:,} characters. Unmerge them.",
+            )

@@ -7,7 +7,7 @@ from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.decoding import decode
 
 # A blank line, then one that starts at the margin and closes nothing.
-_TOP_LEVEL_GAP = re.compile(r"\n{2,}(?=[^\s)\]}])")
+_TOP_LEVEL_GAP = re.compile(r"(?<!\n)\n{2,}+(?=[^\s)\]}])")
 
 
 def read(data: bytes, name: str, limits: Limits) -> Reading:

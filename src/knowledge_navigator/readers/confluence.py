@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.trees import parse_html
 
@@ -40,7 +40,7 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
     path = [*page["ancestors"], page["title"]]
     blocks = [Block(BlockKind.HEADING, title, level=level) for level, title in enumerate(path, 1)]
     seen: Counter[str] = Counter()
-    for block in blocks_of(root):
+    for block in blocks_of(root, Allowance(limits)):
         if block.kind is BlockKind.HEADING:
             anchor = _anchor(block.text, page["title"], is_cloud=page["cloud"])
             repeat = f".{seen[anchor]}" if seen[anchor] else ""

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from knowledge_navigator.domain.blocks import Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.decoding import decode
-from knowledge_navigator.readers.office.grid import Allowance, Row, Sheet
+from knowledge_navigator.readers.office.grid import Row, Sheet
 from knowledge_navigator.readers.sheets.layout import sheet_blocks
 
 # Commas come last in a tie, since they also occur in prose and as the decimal mark.

@@ -10,9 +10,10 @@ from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.office.package import damaged
 from knowledge_navigator.readers.trees import NOTHING_FETCHED, parse_html
 from knowledge_navigator.readers.zips import open_zip
 
@@ -24,7 +25,10 @@ _CHAPTER_LEVEL = 2
 
 def read(data: bytes, name: str, limits: Limits) -> Reading:
     with open_zip(data, limits) as book:
-        package_path = next(_xml(book, "META-INF/container.xml").iter("{*}rootfile")).attrib["full-path"]
+        entry = _xml(book, "META-INF/container.xml").find(".//{*}rootfile[@full-path]")
+        if entry is None:
+            raise damaged("it names no list of contents")
+        package_path = entry.attrib["full-path"]
         package = _xml(book, package_path)
         chapters = _chapter_paths(package, posixpath.dirname(package_path))
         present = set(book.namelist())
@@ -46,7 +50,11 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
 
 
 def _xml(book: ZipFile, path: str) -> Element:
-    return etree.fromstring(book.read(path), etree.XMLParser(recover=True, **NOTHING_FETCHED))
+    parser = etree.XMLParser(recover=True, **NOTHING_FETCHED)
+    root: Element | None = etree.fromstring(book.read(path), parser) if path in book.namelist() else None
+    if root is None:
+        raise damaged(f"{path[:200]} is missing or is not XML")
+    return root
 
 
 def _chapter_paths(package: Element, folder: str) -> list[str]:
@@ -73,4 +81,4 @@ def _chapter(data: bytes, limits: Limits) -> list[Block]:
             and len("".join(element.itertext())) <= _LONGEST_PAGE_NUMBER
         ):
             element.clear(keep_tail=True)
-    return blocks_of(root)
+    return blocks_of(root, Allowance(limits))

@@ -5,7 +5,7 @@ import re
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import BlockKind, Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
@@ -19,7 +19,8 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
     root = parse_html(decode(data), limits)
     metadata = _declared(root)
     has_scripts = root.find(".//script") is not None
-    blocks = [block for part in main_content(root) for block in blocks_of(part)]
+    allowance = Allowance(limits)
+    blocks = [block for part in main_content(root) for block in blocks_of(part, allowance)]
     heading = next((block for block in blocks if block.kind is BlockKind.HEADING), None)
     # The <title> usually carries the site's name too, and is sometimes nothing else.
     is_titled = heading and heading.text in metadata.get("title", "")

@@ -5,6 +5,7 @@ import re
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind
+from knowledge_navigator.readers.bounds import LONGEST_JOINED, Allowance
 from knowledge_navigator.readers.html_tables import is_layout, table_blocks
 from knowledge_navigator.readers.office.numerals import numeral
 
@@ -31,9 +32,9 @@ _LONGEST_HEADING = 120
 _LONGEST_TERM = 80
 
 
-def blocks_of(element: Element) -> list[Block]:
+def blocks_of(element: Element, allowance: Allowance) -> list[Block]:
     """All the visible text of `element`, navigation included."""
-    walk = _Walk()
+    walk = _Walk(allowance)
     walk.visit(element)
     walk.flush()
     walk.release_term()
@@ -60,9 +61,10 @@ class _Line:
 
 
 class _Walk:
-    def __init__(self, *, in_cell: bool = False) -> None:
+    def __init__(self, tables: Allowance | None) -> None:
+        """Within a cell there is no allowance for tables, which are then read as text."""
         self.blocks: list[Block] = []
-        self._in_cell = in_cell
+        self._tables, self._in_cell = tables, tables is None
         self._lines = [_Line()]
         self._bold = 0
         self._depth = 0
@@ -92,10 +94,10 @@ class _Walk:
             self._term = _heading_text(element)
         elif tag == "pre":
             self._code(element)
-        elif tag == "table" and not self._in_cell and not is_layout(element):
+        elif tag == "table" and self._tables and not is_layout(element):
             self.flush()
             self.release_term()
-            self.blocks += table_blocks(element, _cell_text)
+            self.blocks += table_blocks(element, _cell_text, self._tables)
         else:
             self.flush()
             if tag == "section" or "section" in element.get("class", "").split():
@@ -235,7 +237,7 @@ def _flat_text(element: Element) -> str:
     """The text inside a cell, heading or term, on one line."""
     if not len(element):
         return " ".join((element.text or "").split())
-    walk = _Walk(in_cell=True)
+    walk = _Walk(None)
     walk.children(element)
     walk.flush()
     text = ""
@@ -278,7 +280,7 @@ def _joint(before: str, after: str, *, first: bool) -> str:
     """What joins two lines of a paragraph: nothing when each stands on its own."""
     if _CALLOUT.fullmatch(before):
         return " " if before.endswith(":") else ": "
-    if before.endswith((".", "!", "?", "。")):
+    if before.endswith((".", "!", "?", "。")) or len(before) > LONGEST_JOINED:
         return ""
     if after[0].islower() or before.endswith(","):
         return " "

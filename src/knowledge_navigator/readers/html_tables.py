@@ -7,6 +7,7 @@ from lxml.etree import XPath
 from lxml.etree import _Element as Element
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, join_cells
+from knowledge_navigator.readers.bounds import Allowance
 
 _CELLS = XPath("td | th | form/td")
 _SPANNED_COLUMNS = 100
@@ -40,9 +41,9 @@ def is_layout(table: Element) -> bool:
     )
 
 
-def table_blocks(table: Element, text_of: Callable[[Element], str]) -> list[Block]:
+def table_blocks(table: Element, text_of: Callable[[Element], str], allowance: Allowance) -> list[Block]:
     blocks = [Block(BlockKind.PARAGRAPH, text_of(caption)) for caption in table.findall("caption")]
-    grid = list(_grid(table, text_of))
+    grid = list(_grid(table, text_of, allowance))
     rows = [row for row in grid if any(row.cells)]
     start = next((index for index, row in enumerate(rows) if not row.is_banner), len(rows))
     blocks += [Block(BlockKind.PARAGRAPH, row.cells[0]) for row in rows[:start]]
@@ -51,7 +52,9 @@ def table_blocks(table: Element, text_of: Callable[[Element], str]) -> list[Bloc
     if not count and not any(row.is_header for row in grid) and _names_columns(rows):
         count = 1
     width = max((len(row.cells) for row in rows), default=0)
+    allowance.spend(cells=sum(width - len(row.cells) for row in rows))
     if count and rows:
+        allowance.spend(repeated=sum(len(text) for row in rows[:count] for text in row.filled))
         columns = zip(*(_padded(row.filled, width) for row in rows[:count]), strict=True)
         names = (" ".join(dict.fromkeys(column)) for column in columns)
         blocks.append(Block(BlockKind.TABLE_HEADER, join_cells(names)))
@@ -60,11 +63,12 @@ def table_blocks(table: Element, text_of: Callable[[Element], str]) -> list[Bloc
     ]
 
 
-def _grid(table: Element, text_of: Callable[[Element], str]) -> Iterator[_Row]:
+def _grid(table: Element, text_of: Callable[[Element], str], allowance: Allowance) -> Iterator[_Row]:
     """A cell that spans rows is repeated in each, so that every row can be quoted alone."""
     above: dict[int, tuple[int, str, str]] = {}  # by column: the rows left, and the two forms of the cell
     for row in _rows(table):
         slots = {column: (cell, filled) for column, (_, cell, filled) in above.items()}
+        allowance.spend(repeated=sum(len(cell) for cell, _ in slots.values()))
         above = {column: (left - 1, *slots[column]) for column, (left, _, _) in above.items() if left > 1}
         cells, column = _cells(row), 0
         for cell in cells:
@@ -76,6 +80,7 @@ def _grid(table: Element, text_of: Callable[[Element], str]) -> Iterator[_Row]:
                 if down and column < _SPANNED_COLUMNS:
                     above[column] = (down, *slots[column])
         ordered = [slots.get(column, ("", "")) for column in range(max(slots, default=-1) + 1)]
+        allowance.spend(cells=len(ordered))
         yield _Row(
             [cell for cell, _ in ordered],
             [filled for _, filled in ordered],

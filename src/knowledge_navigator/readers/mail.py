@@ -1,18 +1,20 @@
 """E-mail: the headers that people read, the body, and then each attachment."""
 
-import mimetypes
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 from email import message_from_bytes, policy
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
+from functools import lru_cache
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
+from knowledge_navigator.readers.media_types import suffix_of
 from knowledge_navigator.readers.registry import read_member
 from knowledge_navigator.readers.text import text_blocks
 from knowledge_navigator.readers.trees import parse_html
@@ -21,10 +23,14 @@ _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 _ENCRYPTED = re.compile(r"multipart/encrypted|application/(x-)?pkcs7-mime")
 _SIGNATURE = re.compile(r"application/(pgp|(x-)?pkcs7)-signature")
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+MAX_HEADER_CHARACTERS = 50_000
+MAX_PARSED_HEADER_CHARACTERS = 4_000
+_PARSED_HEADERS, _PLAIN_HEADERS = HeaderRegistry(), HeaderRegistry(use_default_map=False)
 
 
 def read(data: bytes, name: str, limits: Limits) -> Reading:
-    message = message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    rules = policy.default.clone(header_factory=_header)
+    message = message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=rules)
     if not message.keys():
         raise ReadError("corrupt", "It has no mail headers. Save the message again from the mail program.")
     subject = str(message.get("Subject", ""))
@@ -49,6 +55,14 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
     return Reading(
         blocks, {"title": subject, "date": sent.date().isoformat() if sent else ""}, warnings, unread
     )
+
+
+@lru_cache(32)  # `email` parses a header anew at each use
+def _header(name: str, value: str) -> BaseHeader:
+    """Its parsers take quadratic time, and fail on odd addresses, which need only be shown."""
+    if name.lower().startswith(("content-", "date")):
+        return _PARSED_HEADERS(name, value[:MAX_PARSED_HEADER_CHARACTERS])
+    return _PLAIN_HEADERS(name, value[:MAX_HEADER_CHARACTERS])
 
 
 def _shown_parts(part: EmailMessage, limits: Limits) -> Iterator[EmailMessage]:
@@ -83,7 +97,7 @@ def _is_body(part: EmailMessage) -> bool:
 def _body_blocks(part: EmailMessage, limits: Limits) -> list[Block]:
     text = _text(part)
     if part.get_content_type() == "text/html":
-        return blocks_of(parse_html(text, limits))
+        return blocks_of(parse_html(text, limits), Allowance(limits))
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE-----"):
         raise _encrypted()
     text = _QUOTE_MARKS.sub("", text)
@@ -110,7 +124,7 @@ def _file_name(part: EmailMessage, number: int) -> str:
     name = re.split(r"[/\\]", part.get_filename() or f"part-{number}")[-1]
     if part.get_content_type() == "message/rfc822":
         return f"{name.removesuffix('.eml')}.eml"
-    return name if "." in name else name + (mimetypes.guess_extension(part.get_content_type()) or "")
+    return name if "." in name else name + suffix_of(part.get_content_type())
 
 
 def _encrypted() -> ReadError:

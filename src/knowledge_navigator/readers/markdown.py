@@ -11,7 +11,7 @@ from textwrap import dedent, indent
 import pyromark
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.declared import declared_facts
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
@@ -62,7 +62,7 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
         text = _TABLE.sub(_as_wide_as_its_rows, text)
     markup = pyromark.html(text, options=_OPTIONS)
     markup = _PARAGRAPH.sub(_with_meant_breaks, _with_placeholders(markup))
-    blocks = map(_without_generator_markup, blocks_of(parse_html(markup, limits)))
+    blocks = map(_without_generator_markup, blocks_of(parse_html(markup, limits), Allowance(limits)))
     return Reading(list(_with_anchors(blocks)), metadata)
 
 

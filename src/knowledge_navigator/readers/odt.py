@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.office.flow import Flow, heading
-from knowledge_navigator.readers.office.grid import Allowance
 from knowledge_navigator.readers.office.numerals import numeral
 from knowledge_navigator.readers.office.odf import ASIDES, Styles, paragraph_text
 from knowledge_navigator.readers.office.package import Element, Package, attribute, damaged, integer, tag

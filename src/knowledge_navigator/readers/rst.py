@@ -5,13 +5,13 @@ from typing import Any
 
 from docutils import nodes
 from docutils.core import publish_parts
-from docutils.parsers.rst import Directive, directives, roles
+from docutils.parsers.rst import Directive, Parser, directives, roles, states
 from docutils.parsers.rst.languages import en as built_in
 from docutils.statemachine import StringList
 from docutils.writers.html5_polyglot import HTMLTranslator, Writer
 
 from knowledge_navigator.domain.blocks import Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.readers.html_blocks import blocks_of
 from knowledge_navigator.readers.trees import parse_html
@@ -42,6 +42,9 @@ _LABELS = {
     "versionremoved": "Removed in version",
 }
 _OPTION = re.compile(r":[\w -]+:( |$)")
+_INLINE_SIGN = re.compile(r"[*`|_\[]")
+_MOST_INLINE_SIGNS = 400
+_LONG_WORD = re.compile(r"(?<!\S)\S{500}")
 
 
 def read(data: bytes, name: str, limits: Limits) -> Reading:
@@ -60,8 +63,21 @@ def read(data: bytes, name: str, limits: Limits) -> Reading:
     writer = Writer()
     writer.translator_class = _WithoutImages
     settings = {**_SETTINGS, "line_length_limit": len(text) * 8 + 1}
-    markup = publish_parts(text, writer=writer, settings_overrides=settings)["body"]
-    return Reading(blocks_of(parse_html(markup, limits)))
+    markup = publish_parts(text, parser=_parser(), writer=writer, settings_overrides=settings)["body"]
+    return Reading(blocks_of(parse_html(markup, limits), Allowance(limits)))
+
+
+def _parser() -> Parser:
+    """A paragraph that is full of signs, or has an endless word, stays as written: its cost is quadratic."""
+    inliner: Any = states.Inliner()  # a subclass would lose its patterns
+    parse = inliner.parse
+
+    def parse_if_quick(text: str, *context: Any) -> Any:
+        is_slow = len(_INLINE_SIGN.findall(text)) > _MOST_INLINE_SIGNS or _LONG_WORD.search(text)
+        return ([nodes.Text(text)], []) if is_slow else parse(text, *context)
+
+    inliner.parse = parse_if_quick
+    return Parser(inliner=inliner)
 
 
 class _WithoutImages(HTMLTranslator):

@@ -6,9 +6,8 @@ from dataclasses import replace
 from functools import cache
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
-from knowledge_navigator.readers.bounds import Limits, check_count
+from knowledge_navigator.readers.bounds import Allowance, Limits, check_count
 from knowledge_navigator.readers.office.drawings import graphic_blocks, paragraph_text
-from knowledge_navigator.readers.office.grid import Allowance
 from knowledge_navigator.readers.office.numerals import numeral
 from knowledge_navigator.readers.office.package import Element, Package, attribute, children, integer, tag
 from knowledge_navigator.readers.office.properties import metadata, require_text

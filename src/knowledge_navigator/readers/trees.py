@@ -20,8 +20,9 @@ def parse_html(markup: str, limits: Limits) -> Element:
     """The tree of a page or a fragment, however badly it is written."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     markup = _EARLY_END.sub("", markup.replace("\0", ""))
-    parser.feed(markup.encode(errors="replace") + b"<p>")  # never an empty document
-    root = parser.close()
+    parser.feed(markup.encode(errors="replace") + b"<p>")  # an empty document would be an error
+    if (root := parser.close()) is None:  # all of it is a comment that is never closed
+        return etree.Element("html")
     etree.strip_tags(root, "font")  # old pages never close it, and so nest without end
     check_depth(root, limits)
     return root

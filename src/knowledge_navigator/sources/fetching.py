@@ -1,6 +1,5 @@
 """Downloading one page or document, politely, under a name that picks its reader."""
 
-import mimetypes
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import httpx
 from knowledge_navigator.errors import ReadError
 from knowledge_navigator.http import MAX_REDIRECTS, Client
 from knowledge_navigator.readers.formats import format_of
+from knowledge_navigator.readers.media_types import suffix_of
 from knowledge_navigator.settings import Settings
 from knowledge_navigator.sources.addresses import last_name, resolve_link
 from knowledge_navigator.sources.inspection import Inspection, inspect_page
@@ -26,18 +26,6 @@ MAX_PAGE_BYTES = 50_000_000
 """For an address that does not name a document. One that does has `max_file_mb`."""
 
 _BINARY_FORMATS = frozenset(("pdf", "word", "slides", "odt", "spreadsheet", "epub", "zip", "image"))
-_OFFICE = "application/vnd.openxmlformats-officedocument"
-# What Python's own table lacks on a system that has none.
-_SUFFIXES = {
-    "application/xhtml+xml": ".html",
-    "text/markdown": ".md",
-    "application/epub+zip": ".epub",
-    "application/vnd.oasis.opendocument.text": ".odt",
-    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
-    f"{_OFFICE}.wordprocessingml.document": ".docx",
-    f"{_OFFICE}.presentationml.presentation": ".pptx",
-    f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
-}
 _SIGN_IN = re.compile(r"\b(?:log-?[io]n|sign[-_]?in|sso|saml2?|oauth2?|authorize)\b", re.IGNORECASE)
 
 
@@ -148,7 +136,7 @@ def _file_name(address: str, reply: httpx.Response) -> str | None:
     given = offered.get_filename() or last_name(address) or reply.url.host.replace(".", "-")
     name = re.sub(r"[/\\\x00-\x1f]", "_", given)
     media_type = _media_type(reply) or ("" if format_of(name) else "text/html")
-    suffix = _SUFFIXES.get(media_type) or mimetypes.guess_extension(media_type) or ""
+    suffix = suffix_of(media_type)
     named, served = _format_name(name), _format_name(f"page{suffix}")
     if served == "html" and named in _BINARY_FORMATS:
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from knowledge_navigator.domain.blocks import Block, BlockKind
+from knowledge_navigator.readers.bounds import LONGEST_JOINED
 
 _LONGEST_TYPED_HEADING = 80
 
@@ -21,7 +22,7 @@ class Flow:
 
     def add(self, block: Block, *, bold: bool = False) -> None:
         last = self.blocks[-1] if self.blocks else None
-        if last and last.kind is block.kind is BlockKind.CODE:
+        if last and last.kind is block.kind is BlockKind.CODE and len(last.text) <= LONGEST_JOINED:
             self.blocks[-1] = replace(last, text=f"{last.text}\n{block.text}")
         elif block.text.strip():
             if bold:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from knowledge_navigator.readers.bounds import Limits, check_count
-
 
 class Emphasis(Enum):
     NONE = "none"
@@ -40,20 +38,6 @@ class Sheet:
     rows: list[Row]
     """Those that hold text, from the top."""
     text_boxes: list[str] = field(default_factory=list)
-
-
-class Allowance:
-    """Counts rows and cells as they are read, so that a refusal comes before the work."""
-
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._rows = self._cells = 0
-
-    def spend(self, *, rows: int = 0, cells: int = 0) -> None:
-        self._rows += rows
-        self._cells += cells
-        check_count(self._rows, self._limits.max_rows, "rows", "max_rows")
-        check_count(self._cells, self._limits.max_cells, "cells", "max_cells")
 
 
 def emphasis_of(bold: Sequence[bool]) -> Emphasis:

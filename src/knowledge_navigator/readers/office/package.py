@@ -40,9 +40,9 @@ def attribute(element: Element | None, name: str) -> str | None:
     return next((value for key, value in element.items() if key.endswith(suffix)), None)
 
 
-def integer(text: str | None, default: int) -> int:
+def integer(text: str | None, default: int, *, base: int = 10) -> int:
     try:
-        return int(text or "")
+        return int(text or "", base)
     except ValueError:
         return default
 

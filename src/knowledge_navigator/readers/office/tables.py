@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, join_cells
-from knowledge_navigator.readers.office.grid import Allowance, Emphasis, Merge, Row, apply_merges, emphasis_of
+from knowledge_navigator.readers.bounds import Allowance
+from knowledge_navigator.readers.office.grid import Emphasis, Merge, Row, apply_merges, emphasis_of
 from knowledge_navigator.readers.office.headers import column_names, find_header
 
 _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place
-from knowledge_navigator.readers.bounds import Limits
-from knowledge_navigator.readers.office.grid import Allowance, Emphasis, Row, Sheet
+from knowledge_navigator.readers.bounds import Allowance, Limits
+from knowledge_navigator.readers.office.grid import Emphasis, Row, Sheet
 from knowledge_navigator.readers.office.headers import (
     SAMPLE_ROWS,
     Kind,

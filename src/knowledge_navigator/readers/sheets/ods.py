@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from knowledge_navigator.readers.office.grid import Allowance, Merge, Row, Sheet, apply_merges, emphasis_of
+from knowledge_navigator.readers.bounds import Allowance
+from knowledge_navigator.readers.office.grid import Merge, Row, Sheet, apply_merges, emphasis_of
 from knowledge_navigator.readers.office.odf import Styles, paragraph_text
 from knowledge_navigator.readers.office.package import Element, Package, attribute, integer, tag
 

@@ -8,8 +8,8 @@ from typing import Any
 import xlrd
 from xlrd.compdoc import CompDocError
 
-from knowledge_navigator.readers.bounds import Limits
-from knowledge_navigator.readers.office.grid import Allowance, Merge, Row, Sheet, apply_merges, emphasis_of
+from knowledge_navigator.readers.bounds import Allowance, Limits
+from knowledge_navigator.readers.office.grid import Merge, Row, Sheet, apply_merges, emphasis_of
 from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
 from knowledge_navigator.readers.office.package import damaged
 from knowledge_navigator.readers.zips import password_error

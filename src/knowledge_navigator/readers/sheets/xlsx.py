@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from knowledge_navigator.readers.bounds import Allowance
 from knowledge_navigator.readers.office.drawings import paragraph_text
 from knowledge_navigator.readers.office.grid import (
-    Allowance,
     Emphasis,
     Merge,
     Row,

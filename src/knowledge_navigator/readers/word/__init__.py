@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Allowance, Limits
 from knowledge_navigator.readers.office.drawings import graphic_blocks
 from knowledge_navigator.readers.office.flow import Flow, heading
-from knowledge_navigator.readers.office.grid import Allowance
 from knowledge_navigator.readers.office.package import Element, Package, attribute, children, integer, tag
 from knowledge_navigator.readers.office.properties import metadata, require_text
 from knowledge_navigator.readers.office.tables import Cell, TableRow, document_table

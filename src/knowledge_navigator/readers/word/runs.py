@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from knowledge_navigator.readers.office.package import Element, attribute, children, tag
+from knowledge_navigator.readers.office.package import Element, attribute, children, integer, tag
 from knowledge_navigator.readers.word.styles import Style, Styles, child, flag, value
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -47,7 +47,7 @@ class Runs:
             elif name == "fldChar":
                 self._track_field(attribute(node, "fldCharType"))
             elif name == "sym":
-                code = chr(int(attribute(node, "char") or "20", 16) & 0xFF)
+                code = chr(integer(attribute(node, "char"), 0, base=16) & 0xFF)
                 self._add(_SYMBOLS.get(attribute(node, "font") or "", {}).get(code, " "), style)
             elif name in ("num", "d", *_OPERATORS):
                 self._collect_formula(node, style)
