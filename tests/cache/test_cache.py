@@ -7,10 +7,11 @@ import pytest
 from typer.testing import CliRunner
 
 from knowledge_navigator import Turn
-from knowledge_navigator.answering.confidence import LIBRARY_FILE, ConfidenceModel
+from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.domain.principal import Principal, Restriction
 from knowledge_navigator.errors import UsageError
+from knowledge_navigator.navigator.tuning import set_confidence
 from tests.chat.stand_in import MODELS, Fault, StandIn
 from tests.server.library import ABSENT, DOCUMENTS, REFUNDS
 from tests.server.running import open_navigator
@@ -80,9 +81,9 @@ def test_options_settings_and_the_confidence_model_are_in_the_key(navigator):
     ):
         with open_navigator(**setting) as other:
             assert hits(other) is is_hit, setting
-    model = ConfidenceModel.load(None)
+    model = ConfidenceModel.shipped().model_copy(deep=True)
     model.right["bias"] += 1
-    (navigator.settings.library_folder / LIBRARY_FILE).write_text(model.model_dump_json())
+    set_confidence(navigator._parts, "default", model)
     assert not hits(navigator)
 
 

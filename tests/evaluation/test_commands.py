@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from knowledge_navigator.cli import build_app
+from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
 from knowledge_navigator.errors import NavigatorError, NotFoundError, UsageError
 from knowledge_navigator.evaluation.dataset import load_dataset
 from knowledge_navigator.navigator import Navigator
@@ -98,11 +99,33 @@ def test_a_job_can_be_cancelled_and_its_quotations_go_with_their_document(librar
     assert (summary.finished, summary.of().rows) == (False, 2)
     assert "strategies" in [plot.name for plot in evaluation.plots(summary.id)]
     assert "midnight" in evaluation.report()
+    copy = evaluation.export()
+    files = {"summary.json", "summary.md", "per_question.jsonl", "report.html"}
+    assert {file.name for file in copy.iterdir()} == files
 
     library.documents.remove("parking.md")
-    evaluation.forget_removed()
-    assert not any(b"midnight" in file.read_bytes() for file in evaluation.folder().iterdir())
-    assert evaluation.summary().results == summary.results
+    assert "midnight" not in evaluation.report()
+    assert not any(b"midnight" in file.read_bytes() for file in copy.iterdir())
+    assert evaluation.summary().results == evaluation.summary(copy).results == summary.results
+    library.documents.reset()
+    assert not copy.exists() and not evaluation.runs()
+
+
+def test_a_run_asks_with_its_authors_rights_and_is_read_with_their_present_ones(library, tmp_path):
+    board = frozenset({"board"})
+    text = b"# Salaries\n\nThe director's salary is 90,000 euros."
+    library.documents.put("pay.md", text, restrictions=[Restriction(groups=board)])
+    (dataset := tmp_path / "one.jsonl").write_text('{"query": "What is the director\'s salary?"}')
+    member, outsider = Principal(user="ann", groups=board), Principal(user="ann")
+
+    def replies(principal):
+        return [result.model_dump_json() for result in library.evaluation.results(principal=principal)]
+
+    library.evaluation.run(dataset, principal=member)
+    assert "90,000" in replies(member)[0] and "90,000" not in replies(outsider)[0]
+    assert "1 question of" in library.evaluation.report(principal=member)
+    library.evaluation.run(dataset, principal=outsider)
+    assert "90,000" not in replies(OWNER)[0]
 
 
 def test_a_run_in_which_nothing_completes_is_an_error(library, dataset, monkeypatch):
@@ -117,7 +140,6 @@ def test_a_run_in_which_nothing_completes_is_an_error(library, dataset, monkeypa
         (["run", "set.jsonl"], "is empty"),
         (["run", "none.jsonl"], "no file"),
         (["run", "set.jsonl", "--strategy", "magic"], "no strategy 'magic'"),
-        (["run", "--library", "mine"], "about the demo"),
         (["inspect", "refund"], "no evaluation yet"),
         (["compare", "2020", "."], "no run '2020'|holds no evaluation"),
     ],

@@ -4,9 +4,11 @@ import threading
 
 import pytest
 
-from knowledge_navigator.errors import ModelError, NotFoundError, UsageError
+from knowledge_navigator import Navigator
+from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.errors import ModelError, NotFoundError, StorageError
 from knowledge_navigator.evaluation.runner import run_evaluation, variants_of
-from knowledge_navigator.evaluation.runs import RESULTS, RunFolder, RunStore
+from knowledge_navigator.evaluation.runs import RunStore
 from tests.evaluation.replies import question, reply, setup_of
 
 QUESTIONS = [question(query, id=query) for query in "abcd"]
@@ -31,8 +33,14 @@ def raising(error):
 
 
 @pytest.fixture
-def store(tmp_path):
-    return RunStore(tmp_path / "runs")
+def catalog():
+    with Navigator() as navigator:
+        yield navigator._parts.library.catalog
+
+
+@pytest.fixture
+def store(catalog):
+    return RunStore(catalog, OWNER)
 
 
 def run(store, ask, *, k=None, patience=60, **options):
@@ -50,8 +58,7 @@ def test_a_run_bypasses_the_cache_records_nothing_and_reports_progress(store):
     assert {(options["cache"], options["record"]) for options in ask.options} == {(False, False)}
     assert seen == [(done, 4) for done in range(5)]
     assert summary.finished
-    files = {path.name for path in store.find(None).path.glob("[!.]*")}
-    assert files == {"summary.json", "summary.md", "per_question.jsonl", "report.html"}
+    assert store.find(None) == summary
 
 
 def test_a_question_that_fails_or_hangs_is_recorded_and_the_run_goes_on(store):
@@ -59,7 +66,7 @@ def test_a_question_that_fails_or_hangs_is_recorded_and_the_run_goes_on(store):
     ask = Script(a=raising(ModelError("The model is down.")), b=raising(KeyError("x")), c=release.wait)
     summary = run(store, ask, patience=2)
     release.set()
-    assert [(result.outcome, result.error) for result in store.find(None).results()] == [
+    assert [(result.outcome, result.error) for result in store.results(summary.id)] == [
         ("failed", "The model is down."),
         ("failed", "KeyError: 'x'"),
         ("timeout", "No reply within 2 seconds."),
@@ -68,46 +75,47 @@ def test_a_question_that_fails_or_hangs_is_recorded_and_the_run_goes_on(store):
     assert summary.of().metrics["right"].value == summary.of().metrics["completion_rate"].value == 1 / 4
 
 
-@pytest.mark.parametrize("elsewhere", [False, True])
-def test_a_cancelled_run_resumes_without_asking_again(store, tmp_path, elsewhere):
-    output_dir = tmp_path / "out" if elsewhere else None
-    stopped = stop_after_two(store, output_dir=output_dir)
+def test_a_cancelled_run_resumes_without_asking_again(store):
+    stopped = stop_after_two(store)
     assert (stopped.finished, stopped.of().rows) == (False, 2)
-    resumed = run(store, ask := Script(), output_dir=output_dir)
+    resumed = run(store, ask := Script())
     assert (resumed.id, resumed.finished, resumed.of().rows) == (stopped.id, True, 4)
     assert set(ask.asked) == {"c", "d"}
 
 
-def test_a_line_cut_short_by_a_crash_is_asked_again(store):
-    stop_after_two(store)
-    file = store.find(None).path / RESULTS
-    file.write_bytes(file.read_bytes()[:-40])
-    assert run(store, ask := Script()).finished
+def test_a_library_that_goes_away_stops_the_run_and_spoils_no_figure(store):
+    with pytest.raises(StorageError):
+        run(store, Script(b=raising(ModelError("Down.")), c=raising(StorageError("The database is away."))))
+    resumed = run(store, ask := Script())
     assert set(ask.asked) == {"b", "c", "d"}
-    assert len(file.read_bytes().splitlines()) == 4
+    assert (resumed.of().outcomes, len(store.all())) == ({"right": 4}, 1)
+
+
+def test_two_processes_on_one_run_count_each_question_once(store):
+    summary = run(store, Script(c=lambda: run(store, Script())))
+    assert (summary.finished, summary.of().rows, len(store.all())) == (True, 4, 1)
 
 
 def test_another_setup_or_a_finished_run_starts_afresh(store):
     ids = [stop_after_two(store).id, run(store, Script(), k=3).id, run(store, Script(), k=3).id]
-    assert [summary.id for _, summary in store.all()] == ids[::-1]
+    assert [summary.id for summary in store.all()] == ids[::-1]
 
 
-def test_a_run_written_elsewhere_is_listed_until_another_takes_its_folder(store, tmp_path):
-    first = run(store, Script(), output_dir=tmp_path / "out")
-    assert store.find(first.id).path == tmp_path / "out"
-    second = run(store, Script(), output_dir=tmp_path / "out")
-    assert [summary.id for _, summary in store.all()] == [second.id]
+def test_a_run_is_its_authors_and_their_owners(catalog, store):
+    stopped = stop_after_two(RunStore(catalog, Principal(user="ann")))
+    assert store.find(stopped.id[:8]) == stopped and run(store, Script()).id != stopped.id
+    for other in (Principal(user="bob"), Principal("elsewhere", "ann", is_owner=True)):
+        assert RunStore(catalog, other).all() == []
+        for read in (RunStore(catalog, other).find, RunStore(catalog, other).results):
+            with pytest.raises(NotFoundError):
+                read(stopped.id)
 
 
-def test_a_run_id_is_never_a_path(store, tmp_path):
-    run(store, Script(), output_dir=tmp_path / "out")
+@pytest.mark.parametrize("name", ["%", "_", "../out", "\0"])
+def test_a_run_id_is_only_compared(store, name):
+    run(store, Script())
     with pytest.raises(NotFoundError, match="no run"):
-        store.find("../out")
-
-
-def test_two_runs_never_share_a_folder(store, tmp_path):
-    with RunFolder(tmp_path / "out").locked(), pytest.raises(UsageError, match="is running"):
-        run(store, Script(), output_dir=tmp_path / "out")
+        store.find(name)
 
 
 def test_variants_are_named_by_what_sets_them_apart():

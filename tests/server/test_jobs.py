@@ -4,23 +4,25 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from io import BytesIO
+from unittest.mock import patch
 
 import psutil
 import pytest
-from filelock import FileLock
 
 from knowledge_navigator import demo
 from knowledge_navigator.domain.principal import OWNER, Principal
-from knowledge_navigator.errors import NotFoundError
-from knowledge_navigator.jobs.kinds import all_kinds
+from knowledge_navigator.errors import CancelledError, NotFoundError, OutageError
+from knowledge_navigator.jobs.kinds import upload
 from knowledge_navigator.jobs.queue import JobQueue, JobRequest
-from knowledge_navigator.jobs.running import MAX_ATTEMPTS, attempt, make_vectors
+from knowledge_navigator.jobs.running import MAX_ATTEMPTS, Attempts
+from knowledge_navigator.jobs.vectors import make_vectors
 from knowledge_navigator.readers.workers import sharing_workers
 from knowledge_navigator.storage.jobs import TO_RUN
 from tests.server.library import DOCUMENTS, REFUNDS
-from tests.server.running import PATIENCE, Api, events_of, open_navigator, serving
+from tests.server.running import PATIENCE, Api, events_of, eventually, open_navigator, serving
 
 
 @pytest.fixture
@@ -34,15 +36,16 @@ def submit(queue, principal=OWNER):
     return queue.submit(request, principal).job_id
 
 
-def run_next(queue, run=None, stopping=None):
+def run_next(queue, run=upload.run, stopping=None):
     [task] = queue.tasks(TO_RUN, limit=1)
-    attempt(queue, task, run or all_kinds()["upload"].run, stopping or threading.Event())
+    with patch.object(upload, "run", run), suppress(CancelledError, OutageError):
+        Attempts(queue).make(task, stopping or threading.Event())
     return queue.get(task.job_id, OWNER)
 
 
 def test_an_upload_is_searchable_before_it_is_ready(queue):
     job_id = submit(queue)
-    assert run_next(queue).state == "searchable" and not queue.files_of(job_id)
+    assert run_next(queue).state == "searchable" and not queue.file_of(job_id)
     assert queue.navigator.search("refunds", strategy="bm25")
     make_vectors(queue, threading.Event())
     assert queue.get(job_id, OWNER).state == "ready"
@@ -71,7 +74,7 @@ def test_a_stop_costs_no_attempt_and_a_cancellation_ends_the_job(queue):
     job_id, stopping = submit(queue), threading.Event()
     stopping.set()
     assert run_next(queue, stopping=stopping).state == "queued"
-    assert queue.tasks(TO_RUN)[0].attempts == 0 and queue.files_of(job_id)
+    assert queue.tasks(TO_RUN)[0].attempts == 0 and queue.file_of(job_id)
 
     def cancelled_meanwhile(job):
         queue.cancel(job_id, OWNER)
@@ -79,6 +82,44 @@ def test_a_stop_costs_no_attempt_and_a_cancellation_ends_the_job(queue):
         pytest.fail("The job went on.")
 
     assert run_next(queue, cancelled_meanwhile).state == "cancelled"
+
+
+def test_an_outage_holds_a_job_up_and_never_ends_it(queue):
+    def away(job):
+        raise OutageError("The store is away.")
+
+    submit(queue)
+    for _ in range(MAX_ATTEMPTS + 1):
+        job = run_next(queue, away)
+    assert (job.state, job.message) == ("queued", "The store is away.")
+    job = run_next(queue)
+    assert (job.state, job.message) == ("searchable", None)
+
+
+def test_a_last_attempt_waits_for_the_others_and_they_for_it(queue):
+    tasks = {name: queue.tasks(TO_RUN, job_id=submit(queue))[0] for name in ("early", "suspect", "late")}
+    tasks["suspect"] = tasks["suspect"]._replace(attempts=MAX_ATTEMPTS - 1)
+    attempts, release, seen = Attempts(queue), threading.Event(), []
+
+    def run(job):
+        seen.append(f"{job.name} begins")
+        release.wait(PATIENCE)
+        seen.append(f"{job.name} ends")
+
+    with patch.object(upload, "run", run), ThreadPoolExecutor(3) as pool:
+        for name, task in tasks.items():
+            pool.submit(attempts.make, task._replace(name=name), threading.Event())
+            eventually(lambda name=name: seen if name == "early" else attempts._turns._loners)
+        release.set()
+    assert seen == [f"{name} {what}" for name in tasks for what in ("begins", "ends")]
+
+
+def test_a_file_of_several_parts_is_kept_whole_until_its_job_is_cancelled(queue, monkeypatch):
+    monkeypatch.setattr("knowledge_navigator.storage.jobs.FILE_PART_BYTES", 7)
+    job_id = submit(queue)
+    assert queue.file_of(job_id) == DOCUMENTS["refunds.md"]
+    queue.cancel(job_id, OWNER)
+    assert not queue.file_of(job_id)
 
 
 def test_a_job_is_its_senders_and_the_owners(queue):
@@ -117,10 +158,10 @@ def command(log):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It needs POSIX signals.")
-def test_accepted_uploads_outlive_a_kill_and_sigterm_lets_a_stream_finish(home, tmp_path):
+def test_accepted_uploads_outlive_a_kill_and_sigterm_lets_a_stream_finish(queue, tmp_path):
     names = ("refunds.md", "leave.md")
     with (tmp_path / "log").open("wb") as log:
-        with command(log) as (process, api), FileLock(home / "libraries/default/jobs/upload.lock"):
+        with command(log) as (process, api), queue.catalog.lock("jobs-upload"):
             jobs = [api.send(name, DOCUMENTS[name]).json() for name in names]
             process.kill()
             process.wait()

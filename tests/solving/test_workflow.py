@@ -8,6 +8,8 @@ from knowledge_navigator.cli import build_app
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.solving import Solving
+from knowledge_navigator.navigator.tuning import set_rules
+from knowledge_navigator.solving.rules import Rule
 from tests.chat.stand_in import MODELS, Fault, StandIn
 
 GUIDE = """# Parcelkit guide
@@ -95,14 +97,13 @@ def test_a_coder_that_is_missing_leaves_the_findings_and_a_broken_reply_costs_a_
 
 
 def test_the_librarys_rules_hold_and_revisions_go_to_the_larger_model(plain):
-    rules = plain._parts.folder / "solve-rules.toml"
-    rules.write_text('[[rule]]\nsays = "Set a timeout."\nrequire = ["timeout="]')
+    set_rules(plain._parts, "default", [Rule(says="Set a timeout.", require=["timeout="])])
     mended = GOOD | {"code": GOOD["code"].replace("'P-2'", "'P-2', timeout=5")}
     try:
         with scripted(plain, GOOD, mended, APPROVE, escalation_llm=MODELS[1]) as (solving, server):
             solution = solving.solve(TASK)
     finally:
-        rules.unlink()
+        set_rules(plain._parts, "default", [])
     assert "Set a timeout." in server.requests[0].prompt
     assert [(each.model, each.checks[-1].passed) for each in solution.rounds] == [
         (MODELS[0], False),

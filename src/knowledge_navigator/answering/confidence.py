@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
-
-from knowledge_navigator.errors import StorageError
+from pydantic import BaseModel
 
 SHIPPED = Path(__file__).with_name("confidence.json")
-LIBRARY_FILE = "confidence.json"
 UNFITTED_CEILING = 0.8
 """No labelled set has summaries, lists or other languages, so those answers are never called verified."""
 
@@ -40,15 +38,9 @@ class ConfidenceModel(BaseModel):
     """That the draft is right, given that they do."""
 
     @classmethod
-    def load(cls, library_folder: Path | None) -> "ConfidenceModel":
-        """The library's own, where `navigator eval calibrate` has made one."""
-        own = library_folder / LIBRARY_FILE if library_folder else SHIPPED
-        try:
-            return cls.model_validate_json((own if own.is_file() else SHIPPED).read_bytes())
-        except ValidationError:
-            raise StorageError(
-                f"{own} is damaged; delete it, or run `navigator eval calibrate` again."
-            ) from None
+    @cache
+    def shipped(cls) -> "ConfidenceModel":
+        return cls.model_validate_json(SHIPPED.read_bytes())
 
     def estimate(self, signals: Mapping[str, float]) -> Estimate:
         if not is_fitted(signals):

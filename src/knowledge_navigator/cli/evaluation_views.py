@@ -11,15 +11,15 @@ from knowledge_navigator.cli.tables import print_table
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.evaluation.comparison import Comparison
 from knowledge_navigator.evaluation.curation import Coverage
+from knowledge_navigator.evaluation.files import REPORT
 from knowledge_navigator.evaluation.gate import Check
 from knowledge_navigator.evaluation.judging import EXPLANATIONS
 from knowledge_navigator.evaluation.matching import is_gold
 from knowledge_navigator.evaluation.question import Question
 from knowledge_navigator.evaluation.results import PASSAGES_KEPT, Result
 from knowledge_navigator.evaluation.runner import Progress
-from knowledge_navigator.evaluation.runs import REPORT
 from knowledge_navigator.evaluation.summary import TITLES, Figures, Summary
-from knowledge_navigator.evaluation.wording import HEADLINE, figure, interval, place, shortened
+from knowledge_navigator.evaluation.wording import HEADLINE, counted, figure, interval, place, shortened
 
 SHORT_TITLES = ("Overall", "Right", "Recall", "Citing", "Refusing", "Median")
 """Of the headline metrics, so that they fit 80 columns."""
@@ -39,7 +39,8 @@ def print_summary(summary: Summary, folder: Path) -> None:
     if len(main.by_bucket) > 1:
         _print_figures(f"Bucket ({main.variant.name})", main.by_bucket)
     if (right := main.metrics["right"]).value is not None:
-        _say(f"Right: {figure(right.value)} of {right.scored} questions (95% interval {interval(right)}).")
+        scored = counted(right.scored, "question")
+        _say(f"Right: {figure(right.value)} of {scored} (95% interval {interval(right)}).")
     for outcome, count in main.outcomes.items():
         if outcome != "right":
             _say(f"{count:>6}  {outcome.replace('_', ' ')}")
@@ -65,7 +66,7 @@ def print_runs(runs: Sequence[Summary]) -> None:
         (
             run.id,
             run.setup.library.name,
-            f"{Path(run.setup.dataset).name} {run.setup.split or ''}",
+            f"{run.setup.dataset} {run.setup.split or ''}",
             " ".join(variant.name for variant in run.setup.variants),
             figure(run.of().metrics["right"].value) if run.finished else "unfinished",
         )
@@ -92,7 +93,7 @@ def print_result(result: Result) -> None:
 def print_comparison(comparison: Comparison) -> None:
     _say(f"A: {comparison.before}\nB: {comparison.after}")
     left_out = f"; {comparison.left_out} that only one asked are left out" if comparison.left_out else ""
-    _say(f"{comparison.shared} questions in both{left_out}.")
+    _say(f"{counted(comparison.shared, 'question')} in both{left_out}.")
     for difference in comparison.differences:
         _say(f"  {difference}", "dim")
     out().print()

@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.domain.asking import Ask
-from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.errors import NavigatorError, StorageError
 from knowledge_navigator.evaluation.metrics import DEFAULT_K
 from knowledge_navigator.evaluation.question import Question
 from knowledge_navigator.evaluation.results import Result, Variant, failure_of, result_of
@@ -53,6 +53,8 @@ def _ask_one(ask: Ask, variant: Variant, question: Question, k: int | None, pati
     if not reply.done():
         return failure_of(question, variant, "timeout", f"No reply within {patience:g} seconds.")
     if error := reply.exception():
+        if isinstance(error, StorageError):  # no fault of this question's: the run stops, and can resume
+            raise error
         cause = str(error) if isinstance(error, NavigatorError) else f"{type(error).__name__}: {error}"
         return failure_of(question, variant, "failed", cause)
     return result_of(question, reply.result(), variant, k=k or DEFAULT_K)

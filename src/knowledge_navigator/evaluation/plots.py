@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from knowledge_navigator.evaluation.summary import TITLES, Figures, Summary, VariantSummary
 from knowledge_navigator.evaluation.svg import INK, Drawing
-from knowledge_navigator.evaluation.wording import NOT_MEASURED, figure, interval, shortened
+from knowledge_navigator.evaluation.wording import NOT_MEASURED, counted, figure, interval, shortened
 
 COLOURS = ("#2f6fb3", "#e08a2c", "#3c9d72", "#c8554d", "#8a6bbf", "#4bb1c4", "#d57eb0", "#a39a3a", "#8d6e5c")
 ACCENT, QUIET, GREY = COLOURS[0], "#9db7d5", "#a9b0ba"
@@ -151,7 +151,7 @@ def _calibration(result: VariantSummary) -> Drawing | None:
         right = group.right
         low, value, high = (axes.at(group.confidence, y or 0) for y in (right.low, right.value, right.high))
         axes.line(low, high, stroke=QUIET, stroke_width=1.5)
-        tip = f"{right.scored} answers at about {group.confidence:.0%}: {right.value:.0%} right"
+        tip = f"{counted(right.scored, 'answer')} at about {group.confidence:.0%}: {right.value:.0%} right"
         axes.dot(*value, 3 + 5 * math.sqrt(right.scored / most), tip, fill=ACCENT)
     return axes
 

@@ -71,6 +71,7 @@ def _environment(*, html: bool) -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(
+        counted=wording.counted,
         figure=wording.figure,
         interval=wording.interval,
         place=wording.place,

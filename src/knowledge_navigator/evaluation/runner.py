@@ -2,18 +2,15 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_navigator.domain.answer import ProfileName, Strategy
 from knowledge_navigator.domain.asking import Ask
-from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.evaluation.asking import ask_each
 from knowledge_navigator.evaluation.question import Question
 from knowledge_navigator.evaluation.results import Variant
-from knowledge_navigator.evaluation.runs import RunFolder, RunStore
+from knowledge_navigator.evaluation.runs import RunStore
 from knowledge_navigator.evaluation.summary import Run, Setup, Summary
 
 
@@ -21,7 +18,6 @@ class Progress(NamedTuple):
     """Reported once before any question is asked, and then after each."""
 
     run: Run
-    folder: Path
     done: int
     total: int
 
@@ -48,48 +44,28 @@ def run_evaluation(
     *,
     patience: float,
     warnings: Sequence[str] = (),
-    output_dir: Path | None = None,
+    quotes_library: bool = True,
     on_progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Summary:
     """A cancelled run is reported as far as it got, with `finished` false."""
-    now = datetime.now(UTC)
-    run = Run(
-        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", started_at=now, setup=setup, warnings=list(warnings)
-    )
-    if output_dir:
-        folder = RunFolder(output_dir)
-    else:
-        stopped = (folder for folder, summary in store.kept() if _resumes(summary, setup))
-        folder = next(stopped, RunFolder(store.path / run.id))
-    with folder.locked():
-        results = []
-        with suppress(NotFoundError):
-            if _resumes(earlier := folder.summary(), setup):
-                run = run.model_copy(update={"id": earlier.id, "started_at": earlier.started_at})
-                results = [result for result in folder.results() if result.completed]
-        folder.write(run, results)
-        if output_dir:
-            store.link(run.id, output_dir)
-        done = {(result.variant, result.id) for result in results}
-        work = [
-            (v, question)
-            for v in setup.variants
-            for question in questions
-            if (v.name, question.id) not in done
-        ]
-        total = len(results) + len(work)
-        try:
-            on_progress(Progress(run, folder.path, len(results), total))
-            asked = ask_each(ask, work, k=setup.k, patience=patience)
-            while not cancelled() and (result := next(asked, None)):
-                folder.append(result)
-                results.append(result)
-                on_progress(Progress(run, folder.path, len(results), total))
-        finally:
-            summary = folder.write(run, results)
+    run: Run | None = store.stopped(setup)
+    if run is None:
+        now = datetime.now(UTC)
+        run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        store.begin(run := Run(id=run_id, started_at=now, setup=setup, warnings=list(warnings)))
+    done = {(each.variant, each.id) for each in store.results(run.id, replies=False) if each.completed}
+    work = [
+        (v, question) for v in setup.variants for question in questions if (v.name, question.id) not in done
+    ]
+    total = len(done) + len(work)
+    try:
+        on_progress(Progress(run, len(done), total))
+        asked = ask_each(ask, work, k=setup.k, patience=patience)
+        while not cancelled() and (result := next(asked, None)):
+            store.add(run, result, quotes_library=quotes_library)
+            done.add((result.variant, result.id))
+            on_progress(Progress(run, len(done), total))
+    finally:
+        summary = store.conclude(run)
     return summary
-
-
-def _resumes(earlier: Summary, setup: Setup) -> bool:
-    return not earlier.finished and earlier.setup == setup

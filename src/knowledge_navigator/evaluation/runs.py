@@ -1,123 +1,122 @@
-"""Runs on disk. A run is a folder; the library keeps its own, and a note of where the others went."""
+"""Runs as the catalog keeps them, so that any process can show one or go on with it."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
 
-from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from knowledge_navigator.errors import NotFoundError, UsageError
-from knowledge_navigator.evaluation.report import html_report, markdown_report
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.evaluation.results import Result
-from knowledge_navigator.evaluation.summary import Run, Summary, summarise
+from knowledge_navigator.evaluation.summary import Run, Setup, Summary, summarise
+from knowledge_navigator.storage.catalog import Catalog, batched
+from knowledge_navigator.storage.quotations import save_quotation
+from knowledge_navigator.storage.rows import visible_rows
+from knowledge_navigator.storage.tables.quotations import quotations, quoted_documents
+from knowledge_navigator.storage.tables.serving import evaluation_results as results
+from knowledge_navigator.storage.tables.serving import evaluation_runs as runs
 
-SUMMARY = "summary.json"
-RESULTS = "per_question.jsonl"
-MARKDOWN = "summary.md"
-REPORT = "report.html"
-LINK = ".link"
-
-
-class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def summary(self) -> Summary:
-        try:
-            return Summary.model_validate_json((self.path / SUMMARY).read_bytes())
-        except (OSError, ValidationError):
-            raise NotFoundError(
-                f"{self.path} holds no evaluation; `navigator eval list` shows the runs."
-            ) from None
-
-    def results(self) -> list[Result]:
-        """A line that a crash cut short is left out, so its question is asked again."""
-        found: dict[tuple[str, str], Result] = {}
-        with suppress(FileNotFoundError), (self.path / RESULTS).open("rb") as lines:
-            for line in lines:
-                with suppress(ValidationError):
-                    result = Result.model_validate_json(line)
-                    found[result.variant, result.id] = result
-        return list(found.values())
-
-    def append(self, result: Result) -> None:
-        with (self.path / RESULTS).open("a", encoding="utf-8", newline="\n") as file:
-            file.write(result.model_dump_json() + "\n")
-
-    def write(self, run: Run, results: Sequence[Result]) -> Summary:
-        """All four files. The results go first, so that a summary never stands over another run's."""
-        summary = summarise(run, results)
-        self._replace(RESULTS, "".join(result.model_dump_json() + "\n" for result in results))
-        self._replace(SUMMARY, summary.model_dump_json(indent=2) + "\n")
-        self._replace(MARKDOWN, markdown_report(summary, results))
-        self._replace(REPORT, html_report(summary, results))
-        return summary
-
-    def erase_quotations(self, removed_among: Callable[[set[int]], set[int]]) -> None:
-        """Drop each reply that names a removed document. Its figures stay."""
-        with self.locked():
-            results = self.results()
-            quoted = [result.answer.quoted_document_ids() if result.answer else set() for result in results]
-            if removed := removed_among(set().union(*quoted)):
-                for result, ids in zip(results, quoted, strict=True):
-                    if ids & removed:
-                        result.answer = None
-                self.write(self.summary(), results)
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise RunInProgressError(
-                f"An evaluation is running in {self.path}; wait for it to end."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def _replace(self, name: str, text: str) -> None:
-        draft = self.path / f".{name}.part"
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(self.path / name)
-
-
-class RunInProgressError(UsageError):
-    """Another process or thread is writing this run."""
+RESUMABLE_RUNS = 20
+"""A stopped run is looked for among this many of the newest."""
 
 
 class RunStore:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """A run's figures tell of all that its author could read, so it is theirs and their owner's alone."""
 
-    def all(self) -> list[tuple[RunFolder, Summary]]:
-        """Newest first. A run whose folder is gone, or now holds another, is passed over."""
-        runs = []
-        for entry in self.path.glob("*"):
-            folder = RunFolder(Path(os.fsdecode(entry.read_bytes())) if entry.suffix == LINK else entry)
-            with suppress(NotFoundError):
-                if (summary := folder.summary()).id == entry.stem:
-                    runs.append((folder, summary))
-        return sorted(runs, key=lambda run: run[1].started_at, reverse=True)
+    def __init__(self, catalog: Catalog, principal: Principal) -> None:
+        self._catalog, self._principal = catalog, principal
 
-    def kept(self) -> list[tuple[RunFolder, Summary]]:
-        """Those that lie in the library's own folder."""
-        return [(folder, summary) for folder, summary in self.all() if folder.path.parent == self.path]
+    def all(self, *, offset: int = 0, limit: int | None = None) -> list[Summary]:
+        """Newest first."""
+        return self._summaries(self._seen, offset, limit)
 
-    def find(self, run_id: str | None) -> RunFolder:
-        """The newest run whose id begins so. An id is only compared, never made into a path."""
-        for folder, summary in self.all():
-            if summary.id.startswith(run_id or ""):
-                return folder
+    def find(self, run_id: str | None) -> Summary:
+        """The newest run whose id begins so."""
+        if (run_id or "").isprintable():
+            is_named = runs.c.name.startswith(run_id or "", autoescape=True)
+            for summary in self._summaries(self._seen & is_named, 0, 1):
+                return summary
         if run_id:
             raise NotFoundError(f"There is no run {run_id!r}; `navigator eval list` shows the runs.")
         raise NotFoundError("There is no evaluation yet; start one with `navigator eval run`.")
 
-    def link(self, run_id: str, folder: Path) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        (self.path / f"{run_id}{LINK}").write_bytes(os.fsencode(folder.resolve()))
+    def stopped(self, setup: Setup) -> Summary | None:
+        """One of the principal's own that an equal run can go on with."""
+        own = self._summaries(self._seen & (runs.c.user == self._principal.user), 0, RESUMABLE_RUNS)
+        return next((summary for summary in own if not summary.finished and summary.setup == setup), None)
+
+    def begin(self, run: Run) -> None:
+        row = {"tenant": self._principal.tenant, "user": self._principal.user, "name": run.id}
+        with self._catalog.writing() as connection:
+            connection.execute(insert(runs).values(**row, summary=summarise(run, []).model_dump(mode="json")))
+
+    def add(self, run: Run, result: Result, *, quotes_library: bool) -> None:
+        """Without `quotes_library` the reply is from the demo, whose documents anyone may read."""
+        with self._catalog.writing() as connection:
+            row_id, quotation_id = self._row_of(connection, run.id), None
+            if result.answer:
+                quotation_id = save_quotation(
+                    connection,
+                    self._principal,
+                    result.answer.model_dump(mode="json"),
+                    result.answer.quoted_document_ids() if quotes_library else (),
+                    generation=run.setup.library.generation,
+                )
+            figures = result.model_dump(mode="json", exclude={"answer"})
+            row = {"tenant": self._principal.tenant, "run_id": row_id, "quotation_id": quotation_id}
+            connection.execute(insert(results).values(**row, result=figures))
+
+    def conclude(self, run: Run) -> Summary:
+        """From what is stored, since another process may have asked some of the questions."""
+        summary = summarise(run, self.results(run.id, replies=False))
+        with self._catalog.writing() as connection:
+            row = runs.c.id == self._row_of(connection, run.id)
+            connection.execute(update(runs).where(row).values(summary=summary.model_dump(mode="json")))
+        return summary
+
+    def results(self, run_id: str, *, replies: bool = True) -> list[Result]:
+        """A reply is left out once a document that it quotes is removed, replaced or forbidden."""
+        with self._catalog.reading() as connection:
+            of_run = results.c.run_id == self._row_of(connection, run_id)
+            bodies = dict(self._replies(connection, of_run)) if replies else {}
+            query = select(results.c.result, results.c.quotation_id).where(of_run).order_by(results.c.id)
+            found = [
+                Result.model_validate({**figures, "answer": bodies.get(quotation_id)})
+                for figures, quotation_id in connection.execute(query)
+            ]
+        return list({(result.variant, result.id): result for result in found}.values())
+
+    @property
+    def _seen(self) -> ColumnElement[bool]:
+        of_tenant = runs.c.tenant == self._principal.tenant
+        return of_tenant if self._principal.is_owner else of_tenant & (runs.c.user == self._principal.user)
+
+    def _summaries(self, wanted: ColumnElement[bool], offset: int, limit: int | None) -> list[Summary]:
+        query = select(runs.c.summary).where(wanted).order_by(runs.c.id.desc()).offset(offset).limit(limit)
+        with self._catalog.reading() as connection:
+            return [Summary.model_validate(summary) for summary in connection.scalars(query)]
+
+    def _row_of(self, connection: Connection, run_id: str) -> int:
+        row_id: int | None = connection.scalar(select(runs.c.id).where(self._seen, runs.c.name == run_id))
+        if row_id is None:
+            raise NotFoundError(f"Run {run_id} was erased when the library was reset; start another.")
+        return row_id
+
+    def _replies(self, connection: Connection, of_run: ColumnElement[bool]) -> Iterator[tuple[int, object]]:
+        """As `read_quotation` gives them, in a few queries for the whole run."""
+        wanted = select(results.c.quotation_id).where(of_run)
+        links = select(quoted_documents).where(quoted_documents.c.quotation_id.in_(wanted))
+        quoted = defaultdict(set)
+        for link in connection.execute(links):
+            quoted[link.quotation_id].add(link.document_id)
+        batches = batched(set(chain(*quoted.values())))
+        visible = {each for ids in batches for each in visible_rows(connection, self._principal, ids)}
+        for row in connection.execute(select(quotations).where(quotations.c.id.in_(wanted))):
+            if quoted[row.id] <= visible:
+                yield row.id, row.body
+
+
+def tenant_of(connection: Connection, run_id: str) -> str:
+    """Empty if there is no such run."""
+    return connection.scalar(select(runs.c.tenant).where(runs.c.name == run_id).limit(1)) or ""

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from pathlib import Path
 
 from knowledge_navigator.errors import CancelledError, NavigatorError
 from knowledge_navigator.jobs.queue import JobQueue
@@ -24,24 +23,23 @@ class JobContext:
         self.navigator = queue.navigator
         self.name, self.principal, self.arguments = task.name, task.principal, task.arguments
         self.ends_as: JobState = "ready"
-        self.progress = {"done": 0, "total": 0}
+        self.total = 0
         self._queue, self._id, self._stopping = queue, task.job_id, stopping
         self._reported: tuple[JobState, float] = ("queued", 0.0)
 
-    @property
-    def file(self) -> Path:
+    def read_file(self) -> bytes:
         """The one that was submitted with the job."""
-        for path in self._queue.files_of(self._id):
-            return path
+        if data := self._queue.file_of(self._id):
+            return data
         raise JobFailedError("unreadable", "The file was lost before it could be read; send it again.")
 
     def report(self, state: JobState, done: int = 0, total: int = 0) -> None:
         """Show progress. Raises `CancelledError` once the job is cancelled or the process is stopping."""
         if self._stopping.is_set():
-            raise CancelledError("The server is stopping.")
-        self.progress = {"done": done, "total": total}
+            raise CancelledError("The process is stopping.")
+        self.total = total
         last_state, at = self._reported
         if state != last_state or time.monotonic() - at > REPORT_INTERVAL_SECONDS:
             self._reported = (state, time.monotonic())
-            if not self._queue.change(self._id, only_in=TO_RUN, state=state, **self.progress):
+            if not self._queue.change(self._id, only_in=TO_RUN, state=state, done=done, total=total):
                 raise CancelledError("The job was cancelled.")

@@ -12,4 +12,5 @@ def finish_import(job: JobContext, report: ImportReport) -> dict[str, Any]:
     """The job's result, problems first. It stays `searchable` until the runner has made the vectors."""
     job.ends_as = "searchable"
     outcomes = sorted(report.documents, key=lambda outcome: not outcome.is_problem)[:MAX_OUTCOMES]
-    return {"counts": report.counts, "documents": [vars(outcome) for outcome in outcomes]}
+    # No other document is named, since the job outlives its sender's right to read that one.
+    return {"counts": report.counts, "documents": [vars(each) | {"duplicate_of": None} for each in outcomes]}

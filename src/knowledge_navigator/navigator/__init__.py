@@ -160,6 +160,8 @@ class Navigator:
     def _after_change(self, principal: Principal, *, may_answer: bool) -> None:
         if (self._parts.folder / "evaluations").exists():
             self.evaluation.forget_removed()
+        if self.settings.redis_url:
+            self._asking.caching.sweep()
         if may_answer:
             self.gaps.close_answered(principal=principal)
 

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.answering.state import Run, State
 from knowledge_navigator.domain.answer import (
     Answer,
@@ -19,6 +18,7 @@ from knowledge_navigator.guards.masking import mask_answer
 from knowledge_navigator.navigator.caching import Caching
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.navigator.tuning import confidence_of
 from knowledge_navigator.navigator.writing import chat_models
 from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.search import Searcher
@@ -119,7 +119,7 @@ class Asking:
             encoders=parts,
             models=chat_models(parts),
             scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
-            confidence=ConfidenceModel.load(parts.folder),
+            confidence=confidence_of(parts, request.principal.tenant),
             trace_id=uuid.uuid4().hex,
             session_id=request.session_id,
             started=started,

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
 
 from knowledge_navigator.answering.cache.lookup import Lookup
+from knowledge_navigator.answering.cache.redis_store import RedisStore
 from knowledge_navigator.answering.cache.store import AnswerStore, CatalogStore
 from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.errors import OutageError
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.settings.access import AccessSettings
@@ -18,6 +21,8 @@ from knowledge_navigator.settings.library import LibrarySettings
 from knowledge_navigator.settings.reading import ReadLimits
 from knowledge_navigator.settings.server import ServerSettings
 from knowledge_navigator.settings.team import TeamSettings
+from knowledge_navigator.storage.catalog import Catalog
+from knowledge_navigator.storage.redis import SharedRedis
 
 _BESIDE_THE_ANSWER = {
     name
@@ -30,9 +35,22 @@ _BESIDE_THE_ANSWER = {
 class Caching:
     def __init__(self, parts: Parts) -> None:
         self._parts, settings = parts, parts.settings
-        self.store: AnswerStore = CatalogStore(
-            lambda: parts.library.catalog, days=settings.cache_days, size=settings.cache_size
+        url = settings.redis_url
+        self.redis = SharedRedis(url.get_secret_value()) if url else None
+        self.store: AnswerStore = (
+            RedisStore(
+                self.redis,
+                self._catalog,
+                settings.library,
+                days=settings.cache_days,
+                size=settings.cache_size,
+            )
+            if self.redis
+            else CatalogStore(self._catalog, days=settings.cache_days, size=settings.cache_size)
         )
+
+    def _catalog(self) -> Catalog:
+        return self._parts.library.catalog
 
     def lookup(self, request: Request, run: Run) -> Lookup | None:
         """None where the cache is off."""
@@ -42,15 +60,23 @@ class Caching:
 
     def count(self, principal: Principal = OWNER) -> int:
         """The answers that could be given now. Only an owner is told: the rest may not read them all."""
-        library = self._parts.library
-        return self.store.count(principal.tenant, library.generation) if principal.is_owner else 0
+        generation = self._parts.library.generation
+        with suppress(OutageError):
+            return self.store.count(principal.tenant, generation) if principal.is_owner else 0
+        return 0
+
+    def sweep(self) -> None:
+        """After a removal. While Redis is down it is left to the next server that reaches it."""
+        with suppress(OutageError):
+            self.store.sweep()
 
     def scope_of(self, request: Request, confidence: ConfidenceModel) -> str:
         """All that shapes an answer, but for the question and the documents."""
         principal, settings = request.principal, self._parts.settings
+        user = "guest" if principal.user.startswith("guest-") else principal.user  # a name for each browser
         scope = [
             principal.tenant,
-            principal.is_owner or [principal.user, sorted(principal.groups)],
+            principal.is_owner or [user, sorted(principal.groups)],
             sorted(request.sources),
             request.root and request.root.expanduser().resolve().as_posix(),
             request.profile or settings.profile,

@@ -1,8 +1,9 @@
 """Refitting one library's confidence to its owner's labelled questions."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
-from knowledge_navigator.answering.confidence import LIBRARY_FILE, ConfidenceModel
+from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.evaluation.calibration import (
     MIN_SAMPLES,
@@ -15,6 +16,8 @@ from knowledge_navigator.evaluation.calibration import (
 )
 from knowledge_navigator.evaluation.question import Question
 from knowledge_navigator.navigator import Navigator
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.tuning import confidence_of, set_confidence
 from knowledge_navigator.settings import Settings
 
 
@@ -36,7 +39,8 @@ def calibrate(
     samples = sample(settings, questions, on_progress)
     if len(samples) < MIN_SAMPLES:
         raise too_few
-    in_use, shipped = ConfidenceModel.load(settings.library_folder), ConfidenceModel.load(None)
+    with closing(Parts(settings)) as parts:
+        in_use, shipped = confidence_of(parts, settings.tenant), ConfidenceModel.shipped()
     result = Calibration(
         samples=len(samples),
         right=sum(each.is_right for each in samples),
@@ -44,8 +48,12 @@ def calibrate(
         brier_after=brier(samples, cross_validated(samples, shipped)),
     )
     if result.brier_after < result.brier_before:
-        scratch = settings.library_folder / f"{LIBRARY_FILE}.new"
-        scratch.write_text(fit(samples, shipped).model_dump_json(indent=2), "utf-8")
-        scratch.replace(settings.library_folder / LIBRARY_FILE)
+        keep(settings, fit(samples, shipped))
         result.saved = True
     return result
+
+
+def keep(settings: Settings, model: ConfidenceModel | None) -> None:
+    """None returns to the shipped one."""
+    with closing(Parts(settings)) as parts:
+        set_confidence(parts, settings.tenant, model)

@@ -1,8 +1,11 @@
-"""Evaluations of one library. They are its owner's: they ask as the owner, and quote any document."""
+"""Evaluations of one library."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -12,26 +15,32 @@ from knowledge_navigator import demo
 from knowledge_navigator.domain.answer import ProfileName, Strategy
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.domain.corpus import Corpus
-from knowledge_navigator.domain.principal import OWNER
+from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.errors import NotFoundError, UsageError
 from knowledge_navigator.evaluation.candidates import draft_questions
 from knowledge_navigator.evaluation.comparison import Comparison, Side, compare
 from knowledge_navigator.evaluation.curation import bucket_targets, warnings_about
 from knowledge_navigator.evaluation.dataset import load_dataset
+from knowledge_navigator.evaluation.files import read_run, write_run
 from knowledge_navigator.evaluation.plots import Plot, plots_of
 from knowledge_navigator.evaluation.question import Question, Split
 from knowledge_navigator.evaluation.report import html_report
 from knowledge_navigator.evaluation.results import Result
 from knowledge_navigator.evaluation.runner import Progress, run_evaluation, variants_of
-from knowledge_navigator.evaluation.runs import RunFolder, RunInProgressError, RunStore
+from knowledge_navigator.evaluation.runs import RunStore, tenant_of
 from knowledge_navigator.evaluation.summary import LibraryState, Setup, Summary
+from knowledge_navigator.evaluation.wording import counted
+from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.documents import Documents
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.settings.access import AccessSettings
 from knowledge_navigator.settings.answering import PROFILES
+from knowledge_navigator.settings.server import ServerSettings
+from knowledge_navigator.settings.team import TeamSettings
 
 RunName = str | Path | None
-"""A run's id or the start of one; as a `Path`, the folder that it was written to; None for the newest."""
+"""A run's id or the start of one; as a `Path`, a folder that it was exported to; None for the newest."""
 
 GRACE_SECONDS = 120
 """How long past its deadline a question is waited for."""
@@ -39,35 +48,40 @@ GRACE_SECONDS = 120
 MODEL_SETTINGS = ("embedder", "reranker", "reader", "entailment", "llm", "critic_llm", "escalation_llm")
 PRIVATE_SETTINGS = ("home", "_url", "_key", "_token", "_secret", "_password")
 """By the end of the name. Reports get passed around, and an address may hold a password."""
+_OF_THE_DEPLOYMENT = {
+    name for group in (ServerSettings, AccessSettings, TeamSettings) for name in group.model_fields
+}
 
 
 class Evaluation:
+    """A run asks with its principal's rights, and is seen by them and by their tenant's owner."""
+
     def __init__(self, parts: Parts, ask: Ask) -> None:
-        self._parts = parts
-        self._ask = ask
-        self._store = RunStore(parts.folder / "evaluations")
+        self._parts, self._ask = parts, ask
+        self._copies = parts.folder / "evaluations"
 
     def run(
         self,
-        dataset: Path | str,
+        dataset: Path | str | None = None,
         *,
         strategies: Sequence[Strategy] = (),
         profiles: Sequence[ProfileName] = (),
         k: int | None = None,
         split: Split | None = None,
-        output_dir: Path | str | None = None,
         on_progress: Callable[[Progress], None] = lambda _: None,
         cancelled: Callable[[], bool] = lambda: False,
+        principal: Principal = OWNER,
     ) -> Summary:
         """Ask the set with each strategy and profile. Calling it again resumes a run that was stopped.
 
+        Without a set, the shipped one is asked of the demo library; the run is still kept in this one.
         `cancelled` is consulted before each question.
         """
-        settings, path = self._parts.settings, Path(dataset).resolve()
-        everything = load_dataset(dataset)
+        settings, path = self._parts.settings, Path(dataset or demo.QUESTIONS)
+        everything = load_dataset(path)
         questions = [question for question in everything if split in (None, question.part())]
         if not questions:
-            raise UsageError(f"No question of {dataset} is in the {split} part; leave out the split.")
+            raise UsageError(f"No question of {path} is in the {split} part; leave out the split.")
         strategies, profiles = strategies or [settings.strategy], profiles or [settings.profile]
         for strategy, profile in product(strategies, profiles):  # or each question would fail on it
             Request(query="options", strategy=strategy, profile=profile, k=k)
@@ -75,72 +89,81 @@ class Evaluation:
         main = max(
             variants[::-1], key=lambda v: (v.strategy == settings.strategy, v.profile == settings.profile)
         )
-        corpus, recorded = self._corpus(), self._recorded_settings()
-        setup = Setup(
-            dataset=str(path),
-            dataset_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
-            questions=len(questions),
-            split=split,
-            k=k,
-            variants=variants,
-            main_variant=main.name,
-            bucket_targets=bucket_targets(everything),
-            library=LibraryState(
-                name=settings.library,
-                generation=corpus.generation,
-                documents=corpus.size.documents,
-                chunks=corpus.size.chunks,
-            ),
-            models={role: recorded[role] for role in MODEL_SETTINGS if recorded.get(role)},
-            settings=recorded,
-            version=version("knowledge-navigator"),
-        )
         deadline = settings.deadline or max(PROFILES[profile].deadline_seconds for profile in profiles)
-        summary = run_evaluation(
-            self._ask,
-            questions,
-            setup,
-            self._store,
-            patience=deadline + GRACE_SECONDS,
-            warnings=self._warnings(path, questions, corpus),
-            output_dir=Path(output_dir) if output_dir else None,
-            on_progress=on_progress,
-            cancelled=cancelled,
-        )
-        if self._parts.library.generation != corpus.generation:  # a removal could not touch a run in progress
-            self.forget_removed()
-        return summary
+        subject = nullcontext((self._parts, self._ask, principal)) if dataset else self._demo()
+        with subject as (parts, ask, reader):
+            corpus, recorded = _corpus(parts, reader), _recorded_settings(parts)
+            setup = Setup(
+                dataset=path.name,
+                dataset_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+                questions=len(questions),
+                split=split,
+                k=k,
+                variants=variants,
+                main_variant=main.name,
+                bucket_targets=bucket_targets(everything),
+                library=LibraryState(
+                    name=parts.settings.library,
+                    generation=corpus.generation,
+                    documents=corpus.size.documents,
+                    chunks=corpus.size.chunks,
+                ),
+                models={role: recorded[role] for role in MODEL_SETTINGS if recorded.get(role)},
+                settings=recorded,
+                version=version("knowledge-navigator"),
+            )
+            documents = Documents(parts).browse(principal=reader).documents
+            return run_evaluation(
+                partial(ask, principal=reader),
+                questions,
+                setup,
+                self._store(principal),
+                patience=deadline + GRACE_SECONDS,
+                warnings=_warnings(path, questions, corpus, (each.document.source for each in documents)),
+                quotes_library=bool(dataset),
+                on_progress=on_progress,
+                cancelled=cancelled,
+            )
 
-    def runs(self) -> list[Summary]:
+    def runs(
+        self, *, offset: int = 0, limit: int | None = None, principal: Principal = OWNER
+    ) -> list[Summary]:
         """Newest first, the unfinished ones too."""
-        return [summary for _, summary in self._store.all()]
+        return self._store(principal).all(offset=offset, limit=limit)
 
-    def summary(self, run: RunName = None) -> Summary:
-        return self._find(run).summary()
+    def summary(self, run: RunName = None, *, principal: Principal = OWNER) -> Summary:
+        return read_run(run)[0] if isinstance(run, Path) else self._store(principal).find(run)
 
-    def folder(self, run: RunName = None) -> Path:
-        """Where its files are. It also names the run to the `compare` of another library."""
-        return self._find(run).path
+    def results(self, run: RunName = None, *, principal: Principal = OWNER) -> list[Result]:
+        return self._read(run, principal)[1]
 
-    def results(self, run: RunName = None) -> list[Result]:
-        folder = self._find(run)
-        if folder.path.parent == self._store.path:
-            self._forget_removed(folder)
-        return folder.results()
+    def plots(self, run: RunName = None, *, principal: Principal = OWNER) -> list[Plot]:
+        return plots_of(self.summary(run, principal=principal))
 
-    def plots(self, run: RunName = None) -> list[Plot]:
-        return plots_of(self.summary(run))
-
-    def report(self, run: RunName = None) -> str:
+    def report(self, run: RunName = None, *, principal: Principal = OWNER) -> str:
         """The HTML page."""
-        folder = self.folder(run)
-        return html_report(self.summary(folder), self.results(folder))
+        return html_report(*self._read(run, principal))
 
-    def inspect(self, question_id: str, run: RunName = None, *, variant: str | None = None) -> Result:
-        folder = self.folder(run)
-        summary = self.summary(folder)
+    def export(
+        self, run: RunName = None, folder: Path | str | None = None, *, principal: Principal = OWNER
+    ) -> Path:
+        """Write its four files, by default in the library's folder, and return where they are."""
+        summary, results = self._read(run, principal)
+        target = Path(folder) if folder else self._copies / summary.id
+        write_run(target, summary, results)
+        return target
+
+    def inspect(
+        self,
+        question_id: str,
+        run: RunName = None,
+        *,
+        variant: str | None = None,
+        principal: Principal = OWNER,
+    ) -> Result:
+        summary, results = self._read(run, principal)
         wanted = (summary.of(variant).variant.name, question_id)
-        for result in self.results(folder):
+        for result in results:
             if (result.variant, result.id) == wanted:
                 return result
         raise NotFoundError(f"Run {summary.id} asked no question {question_id!r}; its report lists the ids.")
@@ -152,50 +175,73 @@ class Evaluation:
         *,
         before_variant: str | None = None,
         after_variant: str | None = None,
+        principal: Principal = OWNER,
     ) -> Comparison:
-        old, new = self._find(before), self._find(after)
         return compare(
-            Side(old.summary(), old.results(), before_variant),
-            Side(new.summary(), new.results(), after_variant),
+            Side(*self._read(before, principal), before_variant),
+            Side(*self._read(after, principal), after_variant),
         )
 
-    def candidates(self, limit: int = 50) -> list[Question]:
-        return draft_questions(self._corpus().all_passages(), limit)
+    def candidates(self, limit: int = 50, *, principal: Principal = OWNER) -> list[Question]:
+        return draft_questions(_corpus(self._parts, principal).all_passages(), limit)
 
     def forget_removed(self) -> None:
-        """Erase what the runs kept in the library quote of documents that it no longer holds."""
-        for folder, _ in self._store.kept():
-            self._forget_removed(folder)
+        """Write those copies in the library's folder anew that hold a reply which the catalog has erased."""
+        for folder in self._copies.glob("*"):
+            try:
+                summary, copied = read_run(folder)
+                with self._parts.library.catalog.reading() as connection:
+                    tenant = tenant_of(connection, summary.id)
+                kept = self._store(replace(OWNER, tenant=tenant)).results(summary.id)
+            except NotFoundError:
+                shutil.rmtree(folder, ignore_errors=True)
+            else:
+                if sum(bool(each.answer) for each in kept) != sum(bool(each.answer) for each in copied):
+                    write_run(folder, summary, kept)
 
-    def _forget_removed(self, folder: RunFolder) -> None:
-        def removed_among(ids: set[int]) -> set[int]:
-            return ids - {document.id for document in self._parts.library.view(OWNER).documents(list(ids))}
+    def _store(self, principal: Principal) -> RunStore:
+        return RunStore(self._parts.library.catalog, principal)
 
-        with suppress(RunInProgressError):
-            folder.erase_quotations(removed_among)
+    def _read(self, run: RunName, principal: Principal) -> tuple[Summary, list[Result]]:
+        if isinstance(run, Path):
+            return read_run(run)
+        store = self._store(principal)
+        summary = store.find(run)
+        return summary, store.results(summary.id)
 
-    def _find(self, run: RunName) -> RunFolder:
-        return RunFolder(run) if isinstance(run, Path) else self._store.find(run)
+    @contextmanager
+    def _demo(self) -> Iterator[tuple[Parts, Ask, Principal]]:
+        """It is made from the shipped documents wherever it is needed, so no process depends on another's."""
+        shipped = {"library": demo.LIBRARY, "tenant": OWNER.tenant}
+        with Navigator(self._parts.settings.model_copy(update=shipped)) as navigator:
+            navigator.documents.ingest(demo.DOCUMENTS)
+            yield navigator._parts, navigator.ask, OWNER
 
-    def _recorded_settings(self) -> dict[str, Any]:
-        values = self._parts.settings.model_dump(mode="json")
-        values["embedder"] = self._parts.library.embedder_name or values["embedder"]
-        return {name: value for name, value in values.items() if not name.endswith(PRIVATE_SETTINGS)}
 
-    def _warnings(self, dataset: Path, questions: Sequence[Question], corpus: Corpus) -> list[str]:
-        documents = Documents(self._parts).browse().documents
-        warnings = warnings_about(questions, (details.document.source for details in documents))
-        if waiting := corpus.size.chunks_without_vector:
-            warnings.append(f"{waiting:,} passages have no vector yet; `navigator ingest` finishes them.")
-        if dataset == demo.QUESTIONS.resolve():
-            warnings.append(
-                "The shipped set is model-labelled: it shows the tool, and is no evidence of quality."
-            )
-        return warnings
+def _recorded_settings(parts: Parts) -> dict[str, Any]:
+    values = parts.settings.model_dump(mode="json", exclude=_OF_THE_DEPLOYMENT)
+    values["embedder"] = parts.library.embedder_name or values["embedder"]
+    return {name: value for name, value in values.items() if not name.endswith(PRIVATE_SETTINGS)}
 
-    def _corpus(self) -> Corpus:
-        corpus = self._parts.library.view(OWNER)
-        if not corpus.size.documents:
-            name = self._parts.settings.library
-            raise UsageError(f"The library {name!r} is empty; add documents with `navigator ingest FOLDER`.")
-        return corpus
+
+def _warnings(
+    dataset: Path, questions: Sequence[Question], corpus: Corpus, sources: Iterable[str]
+) -> list[str]:
+    warnings = warnings_about(questions, sources)
+    if waiting := corpus.size.chunks_without_vector:
+        warnings.append(
+            f"A vector is missing for {counted(waiting, 'passage')}; `navigator ingest` makes it."
+        )
+    if dataset.resolve() == demo.QUESTIONS.resolve():
+        warnings.append(
+            "The shipped set is model-labelled: it shows the tool, and is no evidence of quality."
+        )
+    return warnings
+
+
+def _corpus(parts: Parts, principal: Principal) -> Corpus:
+    corpus = parts.library.view(principal)
+    if not corpus.size.documents:
+        name = parts.settings.library
+        raise UsageError(f"The library {name!r} is empty; add documents with `navigator ingest FOLDER`.")
+    return corpus

@@ -11,9 +11,10 @@ from knowledge_navigator.errors import UsageError
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.guards.screening import screen
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.tuning import rules_of
 from knowledge_navigator.navigator.writing import chat_models
 from knowledge_navigator.solving.result import Solution
-from knowledge_navigator.solving.rules import RULES_FILE, load_rules
+from knowledge_navigator.solving.rules import load_rules
 from knowledge_navigator.solving.workflow import Progress, Team, solve
 
 MAX_REVISIONS = 10
@@ -36,7 +37,7 @@ class Solving:
     ) -> Solution:
         """Cited findings and, with a language model, checked and reviewed code, which is never run.
 
-        The library's own rules file always holds; `rules` names a further one.
+        The library's own rules always hold; `rules` names a file of further ones.
         """
         settings = self._parts.settings
         task = task.encode(errors="replace").decode().strip()
@@ -47,8 +48,6 @@ class Solving:
         masked = partial(mask, personal=settings.mask_personal)
         if blocked := screen(task, settings):  # the researcher asks parts of it, but the coder reads it all
             return Solution(task=masked(task), status="refused", reason=blocked.reason)
-        own = self._parts.folder / RULES_FILE
-        files = [*([own] if own.exists() else []), *([rules] if rules else [])]
         models, team = chat_models(self._parts), None
         if writer := models.writer:
             seconds = settings.deadline or SECONDS_A_REPLY
@@ -57,7 +56,7 @@ class Solving:
             task,
             partial(self._ask, sources=sources, principal=principal, record=False),
             team,
-            rules=[rule for file in files for rule in load_rules(file)],
+            rules=[*rules_of(self._parts, principal.tenant), *(load_rules(rules) if rules else ())],
             revisions=revisions,
             mask=masked,
             progress=progress or (lambda _: None),

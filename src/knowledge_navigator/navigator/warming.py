@@ -11,9 +11,7 @@ from sqlalchemy import RowMapping
 from knowledge_navigator.answering.cache.lookup import impersonal, key_of
 from knowledge_navigator.answering.cache.store import Key
 from knowledge_navigator.answering.cache.twins import wording_of
-from knowledge_navigator.answering.confidence import ConfidenceModel
 from knowledge_navigator.domain.answer import Answer, Citation, Retrieved
-from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.evaluation.dataset import load_dataset
 from knowledge_navigator.evaluation.question import Question
@@ -22,6 +20,7 @@ from knowledge_navigator.learning.tickets import read_tickets
 from knowledge_navigator.navigator.asking import Asking
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.navigator.tuning import confidence_of
 from knowledge_navigator.storage.portable import documents_by_identity
 from knowledge_navigator.storage.rows import in_utc
 
@@ -55,8 +54,9 @@ class Warming:
     def __init__(self, parts: Parts, asking: Asking) -> None:
         if not parts.settings.cache:
             raise UsageError("The answer cache is off; unset NAVIGATOR_CACHE to fill it.")
+        self._owner = parts.settings.owner
         self._parts, self._asking, self._store = parts, asking, asking.caching.store
-        corpus = parts.library.view(OWNER)
+        corpus = parts.library.view(self._owner)
         if not corpus.size.chunks or corpus.size.chunks_without_vector:
             raise UsageError(
                 "The library is empty or not fully embedded; run `navigator ingest FOLDER` first."
@@ -73,7 +73,11 @@ class Warming:
         for done, question in enumerate(questions, 1):
             state = self._asking.run(
                 Request(
-                    query=question.query, history=question.history, sources=question.sources, record=False
+                    query=question.query,
+                    history=question.history,
+                    sources=question.sources,
+                    record=False,
+                    principal=self._owner,
                 )
             )
             answer = state["answer"]
@@ -116,21 +120,21 @@ class Warming:
 
     def _documents(self) -> dict[str, RowMapping]:
         with self._parts.library.catalog.reading() as connection:
-            documents = documents_by_identity(connection, OWNER.tenant)
+            documents = documents_by_identity(connection, self._owner.tenant)
         if self._parts.library.generation != self._generation:
             raise UsageError("The library changed meanwhile, which empties the cache; run this again.")
         return documents
 
     def _scope(self, sources: list[str]) -> str:
-        request = Request(query="any", sources=sources)
-        return self._asking.caching.scope_of(request, ConfidenceModel.load(self._parts.folder))
+        request = Request(query="any", sources=sources, principal=self._owner)
+        return self._asking.caching.scope_of(request, confidence_of(self._parts, self._owner.tenant))
 
     def _setup(self) -> str:
         return f"{self._scope([])} {self._parts.library.embedder_name}"
 
     def _key(self, entry: _Entry) -> Key:
         question = entry.answer.resolved_query
-        return key_of(OWNER, self._generation, self._scope(entry.sources), question, entry.context)
+        return key_of(self._owner, self._generation, self._scope(entry.sources), question, entry.context)
 
     def _holds(self, entry: _Entry) -> bool:
         return wording_of(entry.answer.resolved_query) in self._store.wordings(self._key(entry))

@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.jobs import pulse
+from knowledge_navigator.jobs.queue import JobQueue
 from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.outflows import LLMS, probe
 
@@ -37,8 +39,8 @@ class Health(BaseModel):
 class Monitor:
     """Checks on a thread of its own, so that asking for the result never waits."""
 
-    def __init__(self, navigator: Navigator) -> None:
-        self._navigator, self._parts = navigator, navigator._parts
+    def __init__(self, navigator: Navigator, jobs: JobQueue) -> None:
+        self._navigator, self._parts, self._jobs = navigator, navigator._parts, jobs
         self._llms = [name for name in LLMS if getattr(navigator.settings, name)]
         self._services = {
             **{name: _pending(name, "starting") for name in ("library", "encoders", "reranker")},
@@ -80,11 +82,19 @@ class Monitor:
 
     def _watch(self) -> None:
         while not self._stopping.is_set():
-            self._check("library", self._library, failing="down")
+            self._check_services()
             if time.monotonic() >= self._next_probe:
                 self._probe_models()
                 self._next_probe = time.monotonic() + RETRY_SECONDS
             self._stopping.wait(CHECK_SECONDS)
+
+    def _check_services(self) -> None:
+        settings = self._navigator.settings
+        self._check("library", self._library, failing="down")
+        if settings.redis_url:
+            self._check("redis", self._redis, failing="degraded")
+        if (settings.in_postgresql or not settings.run_jobs) and self.status_of("library") == "ok":
+            self._check("workers", self._workers, failing="degraded")
 
     def _probe_models(self) -> None:
         if self.status_of("encoders") != "ok":
@@ -110,6 +120,25 @@ class Monitor:
         corpus = self._parts.library.view(OWNER)
         corpus.search_keywords({"health": 1.0}, 1)
         return "The catalog and the index can be read."
+
+    def _redis(self) -> str:
+        caching = self._navigator._asking.caching
+        assert caching.redis
+        caching.redis.probe()
+        caching.sweep()  # after a removal by a process that died, or that could not reach Redis
+        return "It holds the answer cache and the rate limits."
+
+    def _workers(self) -> str:
+        settings = self._navigator.settings
+        if settings.in_postgresql:
+            has_worker = self._jobs.broker.has_worker(settings.worker_timeout_seconds)
+        else:
+            has_worker = pulse.any_is_fresh(settings)
+        if has_worker:
+            return "A worker is taking jobs."
+        if self._jobs.count_active(idle_seconds=settings.worker_wait_seconds):
+            raise NavigatorError("Jobs are waiting, and no worker is alive; start `navigator worker`.")
+        return "No worker is running, and no job has waited long."
 
     def _encoders(self) -> str:
         self._parts.once("warm", self._navigator._asking.warm_up)

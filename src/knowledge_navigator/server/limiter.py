@@ -1,32 +1,51 @@
 """How often a caller may do something."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage, Storage
-from limits.strategies import MovingWindowRateLimiter
+from limits.storage import MemoryStorage, RedisStorage
+from limits.strategies import MovingWindowRateLimiter as Window
 
+from knowledge_navigator.errors import OutageError
 from knowledge_navigator.server.errors import HttpError
+from knowledge_navigator.storage.redis import PREFIX, SharedRedis
 
 
 class Limiter:
-    """Servers that are given one storage share their counts. A limit of 0 is none."""
+    """Servers count together in Redis, and each alone while that is down. A limit of 0 is none."""
 
-    def __init__(self, what: str, per_minute: int, storage: Storage | None = None) -> None:
+    def __init__(self, what: str, per_minute: int, redis: SharedRedis | None = None) -> None:
         self._what, self._limit = what, RateLimitItemPerMinute(per_minute, namespace=what)
-        self._window = MovingWindowRateLimiter(storage or MemoryStorage())
+        self._own = Window(MemoryStorage())
+        self._shared = redis and (redis, _window_in(redis))
 
     def count(self, *caller: str) -> None:
         """Raises a 429 instead, if that would be one too many."""
-        if self._limit.amount and not self._window.hit(self._limit, *caller):
-            raise self._refusal(caller)
+        self._enforce(Window.hit, caller)
 
     def check(self, *caller: str) -> None:
         """Raises a 429 if the caller has none left."""
-        if self._limit.amount and not self._window.test(self._limit, *caller):
-            raise self._refusal(caller)
+        self._enforce(Window.test, caller)
 
-    def _refusal(self, caller: tuple[str, ...]) -> HttpError:
-        wait = max(1.0, self._window.get_window_stats(self._limit, *caller).reset_time - time.time())
-        message = f"The limit is {self._limit.amount:,} {self._what} a minute; try again in {wait:.0f} s."
-        return HttpError(429, message, retry_after=wait)
+    def _enforce(self, admits: Callable[..., bool], caller: tuple[str, ...]) -> None:
+        def enforce_in(window: Window) -> None:
+            if not admits(window, self._limit, *caller):
+                wait = max(1.0, window.get_window_stats(self._limit, *caller).reset_time - time.time())
+                limit = f"The limit on {self._what} is {self._limit.amount:,} a minute"
+                raise HttpError(429, f"{limit}; try again in {wait:.0f} s.", retry_after=wait)
+
+        if not self._limit.amount:
+            return
+        if self._shared:
+            redis, window = self._shared
+            with suppress(OutageError), redis.available():
+                enforce_in(window)
+                return
+        enforce_in(self._own)
+
+
+def _window_in(redis: SharedRedis) -> Window:
+    pool = redis.client.connection_pool
+    return Window(RedisStorage("redis://", connection_pool=pool, key_prefix=f"{PREFIX}:limits"))

@@ -9,9 +9,8 @@ from fastapi import Depends
 from fastapi import Request as HttpRequest
 
 from knowledge_navigator.answering.state import State
-from knowledge_navigator.jobs.kinds.evaluation import demo_beside
 from knowledge_navigator.jobs.queue import JobQueue
-from knowledge_navigator.jobs.runner import Runner
+from knowledge_navigator.jobs.runner import runner_of
 from knowledge_navigator.models.encoders.runtime import CORES
 from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.navigator.request import Request
@@ -36,28 +35,30 @@ class Service:
         settings = self.settings = navigator.settings
         self.asking = navigator._asking
         self.viewing = Viewing(navigator._parts)
-        self.demo = demo_beside(navigator)
-        """It holds the runs of the shipped questions."""
         self.jobs = JobQueue(navigator)
-        self.monitor = Monitor(navigator)
+        self.monitor = Monitor(navigator, self.jobs)
         # One more than the cores, since each question spends a part of its time outside the encoders.
         self.workers = Workers("question", settings.max_running or CORES + 1, settings.max_waiting)
         self.painters = Workers("page", PAINTERS, settings.max_waiting)
-        self.question_limit = Limiter("questions", settings.rate_limit)
-        self.wrong_key_limit = Limiter("wrong keys", WRONG_KEYS_A_MINUTE)
+        self.question_limit = self.limiter("questions", settings.rate_limit)
+        self.wrong_key_limit = self.limiter("wrong keys", WRONG_KEYS_A_MINUTE)
         self.metrics = Metrics(lambda: self.workers.pending)
-        self._runner = Runner(self.jobs)
+        self._runner = runner_of(self.jobs) if settings.run_jobs else None
+
+    def limiter(self, what: str, per_minute: int) -> Limiter:
+        return Limiter(what, per_minute, self.asking.caching.redis)
 
     def start(self) -> None:
         self.monitor.start()
-        self._runner.start()
+        if self._runner:
+            self._runner.start()
 
     def stop(self) -> None:
         self.monitor.stop()
-        self._runner.stop()
+        if self._runner:
+            self._runner.stop()
         self.workers.close()
         self.painters.close()
-        self.demo.close()
 
     async def until_started(self) -> None:
         deadline = asyncio.get_running_loop().time() + START_WAIT_SECONDS

@@ -1,4 +1,4 @@
-"""The server, the answer cache and tracing."""
+"""The server and its jobs, the answer cache and tracing."""
 
 import ipaddress
 from typing import Literal
@@ -36,6 +36,15 @@ class ServerSettings(BaseModel):
         description="Questions that the server works on at once, if not one more than cores.",
     )
     max_waiting: int = Field(64, ge=0, description="Questions that may wait for a worker; more get a 503.")
+    run_jobs: bool = Field(
+        True, description="Whether the server runs jobs, or leaves all to `navigator worker`."
+    )
+    worker_timeout_seconds: int = Field(
+        30, ge=2, le=3600, description="A worker that is silent for this long is taken for dead."
+    )
+    worker_wait_seconds: int = Field(
+        60, ge=1, le=604_800, description="How long jobs may wait with no worker before health is `degraded`."
+    )
     debug: bool = Field(False, description="Serve /chat/debug, which shows the graph's raw state to admins.")
     cache: bool = Field(True, description="Whether answers are kept and given again.")
     cache_days: float = Field(7, gt=0, le=36_500, description="Days for which an answer is kept.")

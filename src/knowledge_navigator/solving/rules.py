@@ -10,7 +10,6 @@ from knowledge_navigator.errors import UsageError
 from knowledge_navigator.readers.decoding import decode
 from knowledge_navigator.solving.result import Language
 
-RULES_FILE = "solve-rules.toml"
 MAX_BYTES = 100_000
 
 Texts = list[Annotated[str, Field(pattern=r"\S")]]

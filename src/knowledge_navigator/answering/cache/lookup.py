@@ -35,7 +35,7 @@ class Lookup:
             )
             answer = self._store.read(key, handle) if handle else None
         except StorageError as error:
-            logger.warning("The answer cache was not read: %s", error)
+            logger.info("The answer cache was not read: %s", error)
             return None
         if answer is None:
             self._missed = key

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select
 
@@ -28,15 +28,18 @@ class Key(NamedTuple):
 class AnswerStore(Protocol):
     """Any method may raise `StorageError`, which a caller takes for a miss."""
 
-    def wordings(self, key: Key) -> dict[str, int]:
+    def wordings(self, key: Key) -> dict[str, Any]:
         """The questions that are kept under the key, each with its handle."""
 
-    def read(self, key: Key, handle: int) -> Answer | None:
+    def read(self, key: Key, handle: Any) -> Answer | None:
         """None once a document that it quotes is removed, replaced or forbidden."""
 
     def save(self, key: Key, question: str, answer: Answer) -> None: ...
 
     def count(self, tenant: str, generation: int) -> int: ...
+
+    def sweep(self) -> None:
+        """Erase whatever may quote a document that the library no longer holds."""
 
 
 _WORDINGS = (
@@ -88,6 +91,9 @@ class CatalogStore:
         )
         with self._catalog().reading() as connection:
             return connection.execute(query).scalar_one()
+
+    def sweep(self) -> None:
+        """The transaction that removes a document has erased its quotations."""
 
     @property
     def _oldest(self) -> datetime:

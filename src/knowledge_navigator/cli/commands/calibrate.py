@@ -18,7 +18,6 @@ def calibrate(
     as_json: JsonOption = False,
 ) -> None:
     """Refit this library's confidence to your own labelled questions."""
-    from knowledge_navigator.answering.confidence import LIBRARY_FILE
     from knowledge_navigator.evaluation.dataset import load_dataset
     from knowledge_navigator.navigator import calibrating
     from knowledge_navigator.settings import load_settings
@@ -27,7 +26,7 @@ def calibrate(
     if reset == (dataset is not None):
         raise UsageError("Give either a dataset or --reset.")
     if dataset is None:
-        (settings.library_folder / LIBRARY_FILE).unlink(missing_ok=True)
+        calibrating.keep(settings, None)
         out().print("The library uses the shipped confidence model.")
         return
     questions = load_dataset(dataset)

@@ -1,7 +1,6 @@
 """`navigator eval`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
@@ -19,11 +18,10 @@ from knowledge_navigator.cli.common import (
     print_json,
     progress,
 )
-from knowledge_navigator.errors import NavigatorError, NotFoundError, UsageError
+from knowledge_navigator.errors import NavigatorError, UsageError
 
 if TYPE_CHECKING:
     from knowledge_navigator.evaluation.runner import Progress
-    from knowledge_navigator.navigator import Navigator
     from knowledge_navigator.navigator.evaluation import RunName
 
 app = typer.Typer()
@@ -50,7 +48,8 @@ def run(
     ] = None,
     split: Annotated[Literal["dev", "hidden"] | None, typer.Option(help="Ask only this part.")] = None,
     output_dir: Annotated[
-        Path | None, typer.Option(file_okay=False, help="Write here, instead of in the library's folder.")
+        Path | None,
+        typer.Option(file_okay=False, help="Write the report here, not in the library's folder."),
     ] = None,
     gate: Annotated[bool, typer.Option("--gate", help="Exit with 1 below the required figures.")] = False,
     floors: Annotated[
@@ -70,17 +69,18 @@ def run(
     strategies, profiles = _chosen("strategy", strategy, Strategy), _chosen("profile", profile, ProfileName)
     required = [parse_requirement(text, "at least") for text in floors or ()]
     required += [parse_requirement(text, "at most") for text in ceilings or ()]
-    if not dataset and library not in (None, demo.LIBRARY):
-        raise UsageError(
-            "The shipped set is about the demo; give your own, or draft one with `eval candidates`."
-        )
-    folders: list[Path] = []
-    with open_navigator(library=library) if dataset else open_demo() as navigator, progress() as bars:
+    if not dataset:
+        open_demo().close()  # here, so that its import shows progress
+    if output_dir:
+        output_dir.mkdir(parents=True, exist_ok=True)  # a fault shows now, and not after the last question
+    with open_navigator(library=library) as navigator, progress() as bars:
+        has_begun = False
         bar = bars.add_task("Asking", total=None)
 
         def show(state: "Progress") -> None:
-            if not folders:
-                folders.append(state.folder)
+            nonlocal has_begun
+            if not has_begun:
+                has_begun = True
                 views.print_start(state)
             elif not err().is_terminal and state.done % max(state.total // 10, 10) == 0:
                 err().print(f"Asked {state.done} of {state.total}")
@@ -88,24 +88,24 @@ def run(
 
         try:
             summary = navigator.evaluation.run(
-                dataset or demo.QUESTIONS,
+                dataset,
                 strategies=strategies,
                 profiles=profiles,
                 k=k,
                 split=split,
-                output_dir=output_dir,
                 on_progress=show,
             )
         except KeyboardInterrupt:
             err().print("Stopped. Run the same command to resume.")
             raise
+        folder = navigator.evaluation.export(summary.id, output_dir)
         if not any(result.metrics["completion_rate"].value for result in summary.results):
-            first = navigator.evaluation.results(folders[0])[0]
+            first = navigator.evaluation.results(summary.id)[0]
             raise NavigatorError(f"No question was completed. The first error: {first.error}")
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:
-        views.print_summary(summary, folders[0])
+        views.print_summary(summary, folder)
     if gate or required:
         checks = check_gate(summary, required)
         views.print_gate(checks, err() if as_json else out())
@@ -117,8 +117,8 @@ def list_runs(library: LibraryOption = None, as_json: JsonOption = False) -> Non
     """Show past runs, newest first."""
     from knowledge_navigator.cli.evaluation_views import print_runs
 
-    runs = [summary for navigator in _libraries(library) for summary in navigator.evaluation.runs()]
-    runs.sort(key=lambda summary: summary.started_at, reverse=True)
+    with open_navigator(library=library) as navigator:
+        runs = navigator.evaluation.runs()
     if as_json:
         print_json({"runs": [summary.model_dump(mode="json") for summary in runs]})
     else:
@@ -136,7 +136,7 @@ def inspect(
     from knowledge_navigator.cli.evaluation_views import print_result
 
     name, variant = _parse_run(run_name)
-    with _holder(name, library) as navigator:
+    with open_navigator(library=library) as navigator:
         result = navigator.evaluation.inspect(question_id, name, variant=variant)
     if as_json:
         print_json(result.model_dump(mode="json"))
@@ -155,8 +155,10 @@ def compare(
     from knowledge_navigator.cli.evaluation_views import print_comparison
 
     (old, old_variant), (new, new_variant) = _parse_run(before), _parse_run(after)
-    first, second = _holder(old, library).evaluation, _holder(new, library).evaluation
-    comparison = first.compare(old, second.folder(new), before_variant=old_variant, after_variant=new_variant)
+    with open_navigator(library=library) as navigator:
+        comparison = navigator.evaluation.compare(
+            old, new, before_variant=old_variant, after_variant=new_variant
+        )
     if as_json:
         print_json(comparison.model_dump(mode="json"))
     else:
@@ -174,6 +176,7 @@ def candidates(
 ) -> None:
     """Draft questions from the library's sections, for you to reword or delete."""
     from knowledge_navigator.evaluation.dataset import save_dataset
+    from knowledge_navigator.evaluation.wording import counted
 
     _keep_existing([output], force=force)
     with open_navigator(library=library) as navigator:
@@ -181,7 +184,7 @@ def candidates(
     if not drafts:
         raise UsageError("No section of this library gave a question; write some in a column named `query`.")
     save_dataset(drafts, output)
-    out().print(plain(f"Wrote {len(drafts)} drafts to {output}."))
+    out().print(plain(f"Wrote {counted(len(drafts), 'draft')} to {output}."))
     out().print(
         "Reword them as people would ask, check the answers, and add questions that should be refused."
     )
@@ -199,6 +202,7 @@ def split_dataset(
     """Write a set's dev and hidden parts. A question stays in its part as the set grows."""
     from knowledge_navigator.evaluation.curation import parts_of
     from knowledge_navigator.evaluation.dataset import WRITTEN, load_dataset, save_dataset
+    from knowledge_navigator.evaluation.wording import counted
 
     source = dataset or demo.QUESTIONS
     parts = parts_of(load_dataset(source), hidden_share)
@@ -207,7 +211,7 @@ def split_dataset(
     _keep_existing(list(paths.values()), force=force)
     for name, questions in parts.items():
         save_dataset(questions, paths[name])
-        out().print(plain(f"Wrote {len(questions)} questions to {paths[name]}."))
+        out().print(plain(f"Wrote {counted(len(questions), 'question')} to {paths[name]}."))
 
 
 @evaluation_app.command()
@@ -245,20 +249,3 @@ def _parse_run(text: str) -> tuple["RunName", str | None]:
         return None, variant or None
     folder = Path(name).parent if Path(name).is_file() else Path(name)
     return folder if folder.is_dir() else name, variant or None
-
-
-def _libraries(library: str | None) -> list["Navigator"]:
-    """The shipped set runs on the demo library, so its runs are found there unless a library is named."""
-    chosen = open_navigator(library=library)
-    if library or chosen.settings.library == demo.LIBRARY:
-        return [chosen]
-    return [chosen, open_navigator(library=demo.LIBRARY)]
-
-
-def _holder(name: "RunName", library: str | None) -> "Navigator":
-    """The library with the newest run of that name. With none, the first, whose error then says so."""
-    libraries, started = _libraries(library), {}
-    for navigator in libraries:
-        with suppress(NotFoundError):
-            started[navigator] = navigator.evaluation.summary(name).started_at
-    return max(started, key=lambda navigator: started[navigator], default=libraries[0])

@@ -18,11 +18,14 @@ class LogLevel(StrEnum):
     WARNING = "warning"
 
 
+LogLevelOption = Annotated[LogLevel, typer.Option(help="Logs are JSON, on standard error.")]
+
+
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs API_KEY.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    log_level: Annotated[LogLevel, typer.Option(help="Logs are JSON, on standard error.")] = LogLevel.INFO,
+    log_level: LogLevelOption = LogLevel.INFO,
     library: LibraryOption = None,
 ) -> None:
     """Serve the page, the HTTP API, OpenAI clients and MCP."""

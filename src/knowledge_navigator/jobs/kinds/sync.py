@@ -1,16 +1,14 @@
 """Adding an address that a caller named, or bringing a source up to date."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from knowledge_navigator.jobs.context import JobContext, JobFailedError
 from knowledge_navigator.jobs.importing import finish_import
 from knowledge_navigator.jobs.queue import JobRequest
-from knowledge_navigator.navigator import Navigator
 
 
 def run(job: JobContext) -> dict[str, Any]:
-    """Its result names no document, since a source may hold more than the caller can read."""
+    """For an owner alone, since even its counts tell of all that the source holds."""
     sources = job.navigator.sources
     common: dict[str, Any] = {
         "wait_for_vectors": False,
@@ -30,7 +28,3 @@ def run(job: JobContext) -> dict[str, Any]:
 
 def refreshing(source_id: int, location: str) -> JobRequest:
     return JobRequest(kind="sync", name=location, arguments={"source_id": source_id})
-
-
-def due(navigator: Navigator) -> Iterator[JobRequest]:
-    return (refreshing(root.id, root.location) for root in navigator.sources.due())

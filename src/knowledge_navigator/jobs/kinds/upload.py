@@ -13,7 +13,7 @@ def run(job: JobContext) -> dict[str, Any]:
     job.report("reading")
     report = job.navigator.documents.put(
         job.name,
-        job.file.read_bytes(),
+        job.read_file(),
         collection=COLLECTION,
         restrictions=_present_restrictions(job),
         wait_for_vectors=False,

@@ -1,11 +1,10 @@
-"""Evaluations. They quote any document, so they are for admins."""
+"""Evaluations, each of which belongs to its caller's tenant."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator
 from datetime import datetime
 from io import BytesIO
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
@@ -15,7 +14,6 @@ from sse_starlette import EventSourceResponse
 
 from knowledge_navigator.domain.answer import ProfileName, Strategy
 from knowledge_navigator.domain.principal import Principal
-from knowledge_navigator.errors import NotFoundError
 from knowledge_navigator.evaluation.comparison import Comparison
 from knowledge_navigator.evaluation.estimates import Estimate
 from knowledge_navigator.evaluation.plots import Plot
@@ -23,7 +21,6 @@ from knowledge_navigator.evaluation.question import Question, Split
 from knowledge_navigator.evaluation.results import Result
 from knowledge_navigator.evaluation.summary import Summary
 from knowledge_navigator.jobs.queue import JobRequest
-from knowledge_navigator.navigator.evaluation import Evaluation
 from knowledge_navigator.server.access import Admin
 from knowledge_navigator.server.downloads import download, returns_file
 from knowledge_navigator.server.fields import Limit, Offset
@@ -104,29 +101,27 @@ def get_evaluation_status(job_id: str, caller: Admin, service: Served) -> Job:
 
 
 @router.get("/runs")
-def list_runs(_: Admin, service: Served, offset: Offset = 0, limit: Limit = 100) -> Runs:
-    """Of this library and of the demo, newest first."""
-    summaries = [summary for summary, _ in _runs(service)][offset : offset + limit]
+def list_runs(caller: Admin, service: Served, offset: Offset = 0, limit: Limit = 100) -> Runs:
+    """Newest first."""
+    summaries = service.navigator.evaluation.runs(offset=offset, limit=limit, principal=caller)
     return Runs(runs=[_outline(summary) for summary in summaries])
 
 
 @router.get("/results")
-def get_results(_: Admin, service: Served, run: str = "") -> Summary:
+def get_results(caller: Admin, service: Served, run: str = "") -> Summary:
     """Of the newest run, unless one is named."""
-    evaluation, folder = _find(service, run)
-    return evaluation.summary(folder)
+    return service.navigator.evaluation.summary(run, principal=caller)
 
 
 @router.get("/runs/{run}/plots")
-def get_plots(run: str, _: Admin, service: Served) -> Plots:
-    evaluation, folder = _find(service, run)
-    return Plots(plots=evaluation.plots(folder))
+def get_plots(run: str, caller: Admin, service: Served) -> Plots:
+    return Plots(plots=service.navigator.evaluation.plots(run, principal=caller))
 
 
 @router.get("/runs/{run}/questions")
 def list_results(
     run: str,
-    _: Admin,
+    caller: Admin,
     service: Served,
     failures: bool = False,
     variant: str = "",
@@ -134,26 +129,33 @@ def list_results(
     limit: Limit = 100,
 ) -> Results:
     """What each question came to, in the main variant unless one is named."""
-    evaluation, folder = _find(service, run)
-    name = evaluation.summary(folder).of(variant).variant.name
-    results = [r for r in evaluation.results(folder) if r.variant == name and (r.is_failure or not failures)]
+    evaluation = service.navigator.evaluation
+    summary = evaluation.summary(run, principal=caller)
+    name = summary.of(variant).variant.name
+    results = [
+        result
+        for result in evaluation.results(summary.id, principal=caller)
+        if result.variant == name and (result.is_failure or not failures)
+    ]
     return Results(total=len(results), results=results[offset : offset + limit])
 
 
 @router.get("/runs/{run}/report", **returns_file("text/html"))
-def download_report(run: str, _: Admin, service: Served) -> Response:
-    evaluation, folder = _find(service, run)
-    name = f"evaluation-{evaluation.summary(folder).id}.html"
-    return download(evaluation.report(folder).encode(), name, "text/html")
+def download_report(run: str, caller: Admin, service: Served) -> Response:
+    evaluation = service.navigator.evaluation
+    run_id = evaluation.summary(run, principal=caller).id
+    page = evaluation.report(run_id, principal=caller)
+    return download(page.encode(), f"evaluation-{run_id}.html", "text/html")
 
 
 @router.get("/compare")
 def compare_runs(
-    before: str, after: str, _: Admin, service: Served, before_variant: str = "", after_variant: str = ""
+    before: str, after: str, caller: Admin, service: Served, before_variant: str = "", after_variant: str = ""
 ) -> Comparison:
     """Over the questions that both asked."""
-    (evaluation, old), new = _find(service, before), _find(service, after)[1]
-    return evaluation.compare(old, new, before_variant=before_variant, after_variant=after_variant)
+    return service.navigator.evaluation.compare(
+        before, after, before_variant=before_variant, after_variant=after_variant, principal=caller
+    )
 
 
 def _submit(body: EvaluationRequest, caller: Principal, service: Service) -> Job:
@@ -167,25 +169,8 @@ def _submit(body: EvaluationRequest, caller: Principal, service: Service) -> Job
         name=f"Questions: {len(rows):,}" if rows else "The shipped questions",
         arguments=arguments,
         file=BytesIO("\n".join(map(json.dumps, rows)).encode()) if rows else None,
-        file_name="questions.jsonl",
     )
     return service.jobs.submit(request, caller)
-
-
-def _runs(service: Service) -> list[tuple[Summary, Evaluation]]:
-    evaluations = (service.demo.evaluation, service.navigator.evaluation)
-    runs = {summary.id: (summary, each) for each in evaluations for summary in each.runs()}
-    return sorted(runs.values(), key=lambda run: run[0].started_at, reverse=True)
-
-
-def _find(service: Service, run: str) -> tuple[Evaluation, Path]:
-    """The id is only compared, never made into a path."""
-    for summary, evaluation in _runs(service):
-        if run in ("", summary.id):
-            return evaluation, evaluation.folder(summary.id)
-    raise NotFoundError(
-        f"There is no run {run!r}." if run else "There is no evaluation yet; start one first."
-    )
 
 
 def _outline(summary: Summary) -> RunOutline:

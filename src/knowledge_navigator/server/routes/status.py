@@ -141,7 +141,8 @@ def get_metrics(_: Admin, service: Served) -> Response:
 def system_health(service: Service) -> SystemHealth:
     status_of = service.monitor.status_of
     return SystemHealth(
-        **{name: status_of(name) for name in ("pgvector", "redis", "reranker", "web_search")},
+        pgvector=status_of("library") if service.settings.in_postgresql else "off",
+        **{name: status_of(name) for name in ("redis", "reranker", "web_search")},
         evaluator=status_of("critic_llm" if service.settings.critic_llm else "encoders"),
     )
 

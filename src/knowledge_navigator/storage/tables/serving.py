@@ -17,7 +17,6 @@ jobs = Table(
     Column("arguments", JSON, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("attempts", Integer, nullable=False),
-    Column("faults", Integer, nullable=False),
     Column("done", Integer, nullable=False),
     Column("total", Integer, nullable=False),
     Column("reason", Text),

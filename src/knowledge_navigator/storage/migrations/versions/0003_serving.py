@@ -17,7 +17,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Text, nullable=False) for name in ("tenant", "user", "kind", "name", "state")),
         sa.Column("job_id", sa.Text, nullable=False),
         *(sa.Column(name, sa.JSON, nullable=False) for name in ("permissions", "arguments")),
-        *(sa.Column(name, sa.Integer, nullable=False) for name in ("attempts", "faults", "done", "total")),
+        *(sa.Column(name, sa.Integer, nullable=False) for name in ("attempts", "done", "total")),
         *(sa.Column(name, sa.Text) for name in ("reason", "message")),
         sa.Column("result", sa.JSON),
         *(sa.Column(name, Moment, nullable=False) for name in ("created_at", "updated_at")),

@@ -1,0 +1,41 @@
+"""A tenant's own confidence model and rules for solutions, which the catalog keeps."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.storage.tunings import Tuning, read_tuning, save_tuning
+
+if TYPE_CHECKING:
+    from knowledge_navigator.solving.rules import Rule
+
+
+def confidence_of(parts: Parts, tenant: str) -> ConfidenceModel:
+    """The shipped one, unless `navigator eval calibrate` has made another."""
+    own = _read(parts, tenant, "confidence")
+    return ConfidenceModel.model_validate(own) if own else ConfidenceModel.shipped()
+
+
+def set_confidence(parts: Parts, tenant: str, model: ConfidenceModel | None) -> None:
+    _save(parts, tenant, "confidence", model.model_dump() if model else None)
+
+
+def rules_of(parts: Parts, tenant: str) -> list["Rule"]:
+    from knowledge_navigator.solving.rules import Rule
+
+    return [Rule.model_validate(rule) for rule in _read(parts, tenant, "solve_rules") or ()]
+
+
+def set_rules(parts: Parts, tenant: str, rules: Sequence["Rule"]) -> None:
+    _save(parts, tenant, "solve_rules", [rule.model_dump(mode="json") for rule in rules] or None)
+
+
+def _read(parts: Parts, tenant: str, name: Tuning) -> Any:
+    with parts.library.catalog.reading() as connection:
+        return read_tuning(connection, tenant, name)
+
+
+def _save(parts: Parts, tenant: str, name: Tuning, value: Any) -> None:
+    with parts.library.catalog.writing() as connection:
+        save_tuning(connection, tenant, name, value)
