@@ -1,12 +1,14 @@
 """One case for each kind of fault that fuzzing, or a search for its like, has found."""
 
+import json
+
 import pytest
 
 from knowledge_navigator.domain.sentences import sentences_of
 from knowledge_navigator.readers.workers import ReadTask, read_in_workers, sharing_workers
 from knowledge_navigator.settings.reading import ReadLimits
 from tests.readers.office.files import docx
-from tests.readers.reading import failure, read, texts
+from tests.readers.reading import failure, read, texts, zipped
 
 # Each case takes about a second at most. At its old rate it would take many minutes, or gigabytes.
 CAPS = ReadLimits(read_timeout=60, read_memory_mb=500)
@@ -80,3 +82,15 @@ def test_an_odd_address_does_not_cost_the_message(address):
 def test_a_symbol_with_no_code_does_not_cost_the_document():
     body = '<w:p><w:r><w:t>Lunch</w:t><w:sym w:char="x"/><w:t>at noon.</w:t></w:r></w:p>'
     assert read("a.docx", docx(body)).blocks[0].text == "Lunch at noon."
+
+
+def test_a_control_character_in_a_macro_does_not_cost_the_page():
+    body = 'Due <time datetime="May\x01 3"/>.'
+    page = json.dumps({"title": "Plan", "ancestors": [], "cloud": True, "body": body})
+    assert texts("a.confluence", page) == ["Plan", "Due May 3."]
+
+
+@pytest.mark.parametrize("container", ["<a/>", "<a><rootfile/></a>", '<a><rootfile full-path="gone"/></a>'])
+def test_a_book_without_its_contents_says_so(container):
+    message = failure("a.epub", zipped({"META-INF/container.xml": container})).message
+    assert "no list of contents" in message or "gone is missing" in message

@@ -16,6 +16,7 @@ from knowledge_navigator.readers.trees import parse_html
 
 # The body is XML with HTML's entities and undeclared prefixes, which only the HTML parser accepts.
 _XML_ONLY = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<((?:ac|ri):[\w-]+|time)(\s[^<>]*)?/>", re.DOTALL)
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads them, but takes none
 _TAGS = {
     "ac:layout-cell": "div",
     "ac:rich-text-body": "div",
@@ -87,13 +88,13 @@ def _macro(element: Element) -> None:
         element.tag = "div"
         for text in filter(None, (parameters.get("title"), _PANELS.get(name))):
             label = etree.Element("p")
-            label.text = text
+            _replace(label, text)
             element.insert(0, label)
 
 
 def _replace(element: Element, text: str) -> None:
     element.clear(keep_tail=True)
-    element.text = text
+    element.text = _NOT_IN_XML.sub("", text)
 
 
 def _anchor(heading: str, title: str, *, is_cloud: bool) -> str:

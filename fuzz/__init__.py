@@ -1,0 +1,1 @@
+"""Fuzzing for the parsers that this project wrote. `docs/limits.md` has the commands."""
