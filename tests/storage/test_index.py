@@ -1,13 +1,16 @@
 """The embedded index: it follows the log, recovers from damage, and forgets what was removed."""
 
+import json
+import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from knowledge_navigator.domain.principal import OWNER
-from knowledge_navigator.storage.index import follower, vectors
+from knowledge_navigator.storage.index import follower, keyword_writing, vectors
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.quotations import save_quotation
 from tests.storage.conftest import Store, sources_of, vector_for
@@ -129,3 +132,54 @@ def test_removal_leaves_no_trace_in_any_file(store, library, folder):
     assert library.index.catch_up().keywords._searcher.doc_freq("terms", SECRET) == 0
     assert len(list((folder / "index").glob("*/*.term"))) == 1
     assert answers_in_full(folder, "other", "otter")
+
+
+def keyword_segments(folder):
+    [meta] = (folder / "index").glob("*/meta.json")
+    return {each["segment_id"]: each["max_doc"] for each in json.loads(meta.read_bytes())["segments"]}
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_keyword_segments_merge_up_to_a_size_and_a_removal_rewrites_one(
+    store, folder, monkeypatch, has_links
+):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(keyword_writing, "MAX_SEGMENT_CHUNKS", 10)
+    if not has_links:
+        monkeypatch.setattr(os, "link", refuse)
+    store.add("long", *(f"heron {number}" for number in range(25)))
+    for number in range(16):
+        store.add(f"note{number}", f"otter {number}")
+    before = keyword_segments(folder)
+    assert max(before.values()) == 10
+    assert len(before) < 16
+
+    store.remove("note0")
+
+    assert len(before.keys() - keyword_segments(folder).keys()) == 1
+    assert sorted(store.sources("otter")) == sorted(f"note{number}" for number in range(1, 16))
+    assert store.library.view(OWNER).chunk_frequencies(["otter", "heron"]) == {"otter": 15, "heron": 25}
+
+
+def test_a_file_that_cannot_be_deleted_yet_is_erased_by_the_next_scrub(store, library, folder, monkeypatch):
+    """As on Windows, while another process has it mapped."""
+
+    def refuse(path, **_):
+        raise PermissionError
+
+    store.add("a", SECRET)
+    store.add("b", "heron")
+    store.embed()
+    trace = vectors.quantise(vector_for(SECRET)[None])[1].tobytes()
+    unlink = Path.unlink
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Path, "unlink", lambda path, **how: (refuse if "index" in path.parts else unlink)(path, **how)
+        )
+        store.remove("a")
+    assert files_holding(folder, trace)
+    assert store.sources(SECRET) == []
+    library.scrub()
+    assert files_holding(folder, trace) == []

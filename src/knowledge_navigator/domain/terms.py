@@ -12,14 +12,15 @@ ANALYZER_VERSION = 1
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 MAX_TERM_CHARACTERS = 40
+_PIECES_REMEMBERED = 400_000
 
 _TOKEN = re.compile(rf"[{CJK}]+|\d+(?:[.,]\d+)*|(?:(?![{CJK}])[^\W\d_])+")
 _IS_CJK = re.compile(f"[{CJK}]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")
-# Letters, then digits, as in ERR-4012, err_4012, "ERR 4012" and c5.
-_CODE = re.compile(r"(?<![a-z])([a-z]{1,12})[-_ :#.]?(\d+)")
+# Letters, then digits, as in ERR-4012, err_4012, "ERR 4012" and c5. Read backwards, since digits are rare.
+_REVERSED_CODE = re.compile(r"(\d(?<!\d\d)\d*)[-_ :#.]?([a-z]{1,12})(?![a-z])")
 
 STOP_WORDS = frozenset(
     """a about an and any are as at be been being by can could did do does for from had has have he her his
@@ -63,16 +64,42 @@ def terms_of(text: str) -> list[str]:
 
 def code_terms(text: str) -> list[str]:
     """Each word with the number after it as one term, so that a code matches whatever its punctuation."""
+    return _codes_in(fold(text))
+
+
+def _codes_in(folded: str) -> list[str]:
     return [
-        letters + digits
-        for letters, digits in _CODE.findall(fold(text))
-        if letters not in STOP_WORDS or len(letters) == 1
+        (digits + letters)[::-1]
+        for digits, letters in reversed(_REVERSED_CODE.findall(folded[::-1]))
+        if len(letters) == 1 or letters[::-1] not in STOP_WORDS
     ]
 
 
 def index_terms(text: str) -> list[str]:
     """What the keyword index holds for a text. No term contains white space."""
-    return terms_of(text) + code_terms(text)
+    return index_text(text).split()
+
+
+class _TermsOfPieces(dict[str, str]):
+    """What stands between two spaces mostly comes again, and a look-up costs a tenth of analysing it."""
+
+    def __missing__(self, piece: str) -> str:
+        words = _TOKEN.findall(_POSSESSIVE.sub("", piece))
+        terms = " ".join([term for word in words for term in _terms_of_word(word)])
+        if len(piece) <= 2 * MAX_TERM_CHARACTERS:
+            if len(self) >= _PIECES_REMEMBERED:
+                self.clear()
+            self[piece] = terms
+        return terms
+
+
+_terms_of_pieces = _TermsOfPieces()
+
+
+def index_text(text: str) -> str:
+    """`terms_of` and `code_terms`, with spaces between them."""
+    folded = fold(text)
+    return " ".join([*map(_terms_of_pieces.__getitem__, folded.split()), *_codes_in(folded)])
 
 
 def has_cjk(text: str) -> bool:

@@ -1,34 +1,39 @@
 """Keeping the index in step with the change log, among several processes."""
 
 import json
-import os
 import secrets
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from knowledge_navigator.domain.terms import ANALYZER_VERSION
 from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.catalog import Catalog, disk_fault, explained
+from knowledge_navigator.storage.durable import replacing
 from knowledge_navigator.storage.embeddings import new_chunk_vectors
-from knowledge_navigator.storage.index import vectors
-from knowledge_navigator.storage.index.checksums import checksums_of
-from knowledge_navigator.storage.index.keywords import Indexable, IndexFault, Keywords, segment_files
+from knowledge_navigator.storage.index import keyword_writing, vectors
+from knowledge_navigator.storage.index.files import checksums_of, sweep
+from knowledge_navigator.storage.index.keyword_writing import Indexable, KeywordWriter
+from knowledge_navigator.storage.index.keywords import IndexFault, Keywords
 from knowledge_navigator.storage.log import Change, ChangeKind, changes_after, read_head, stamp_at
-from knowledge_navigator.storage.rows import chunk_of
 from knowledge_navigator.storage.tables.documents import chunks, contents
 
 FORMAT_VERSION = 1
 STATE_FILE = "state.json"
-CHEAP_REWRITE_CHUNKS = 10_000
-"""After a mere edit, the old terms wait for a merge if erasing them means indexing more chunks than this."""
+
+# The parts of `Chunk.search_text`, without the cost of making a chunk.
+_TEXTS = (
+    select(chunks.c.id, chunks.c.content_id, chunks.c.context, chunks.c.table_header, chunks.c.text)
+    .where(chunks.c.id >= bindparam("start"), chunks.c.id < bindparam("stop"))
+    .order_by(chunks.c.id)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,21 +87,22 @@ class Index:
                 return found
             return self._follow(None)
 
-    def scrub(self, *, through: int, thorough: bool) -> None:
+    def scrub(self, *, through: int, thorough: bool = True) -> None:
         """Erase deleted chunks from the files, and record that all is clean up to a position."""
         with self._locked():
             current = self._advance()
-            keywords = current.keywords
+            state, writer = current.state, KeywordWriter(self._folder / current.state.keywords)
             with self._catalog.reading() as connection:
-                if keywords.has_deleted and (
-                    thorough or keywords.count_beside_deleted() <= CHEAP_REWRITE_CHUNKS
-                ):
-                    runs = _runs(keywords.chunks_beside_deleted())
-                    keywords.update(runs, _indexable(connection, runs))
-                ranges = connection.execute(select(contents.c.first_chunk_id, contents.c.chunk_count)).all()
-                live = mask_of(np.array(ranges, np.int64).reshape(-1, 2))
+                writer.add(_indexable(connection, _runs(range(each, each + 1) for each in writer.erase())))
+                ranges = connection.execute(select(contents.c.first_chunk_id, contents.c.chunk_count))
+                live = mask_of(np.fromiter(chain.from_iterable(ranges), np.int64).reshape(-1, 2))
             segments = vectors.without_dead_rows(self._folder, current.segments, live)
-            self._commit(replace(current.state, scrubbed=through), segments)
+            del current  # Windows deletes no file that is mapped
+            snapshot = self._commit(state, writer, segments)
+            if self._sweep(snapshot.state, writer):
+                self._snapshot = replace(
+                    snapshot, state=self._save(replace(snapshot.state, scrubbed=through))
+                )
 
     def close(self) -> None:
         self._snapshot = None
@@ -162,9 +168,10 @@ class Index:
             first_chunk = _first(changes, ChangeKind.CHUNKS_ADDED)
             added = [] if first_chunk is None else [range(first_chunk, head.next_chunk_id)]
             dropped = [change.ids for change in changes if change.kind == ChangeKind.CHUNKS_DROPPED]
-            if added or dropped:
-                # Dropping what is about to be added makes it harmless to replay after a crash.
-                snapshot.keywords.update(dropped + added, _indexable(connection, added))
+            writer = KeywordWriter(self._folder / snapshot.state.keywords)
+            # Dropping what is about to be added makes it harmless to replay after a crash.
+            writer.drop(_runs(sorted(dropped + added, key=lambda ids: ids.start)))
+            writer.add(_indexable(connection, added))
 
             segments = snapshot.segments
             from_chunk = added[0].start if added else head.next_chunk_id
@@ -182,34 +189,36 @@ class Index:
                 stamp=stamp_at(connection, head.generation),
                 model=head.embedder,
             )
-        return self._commit(state, segments)
+        snapshot = self._commit(state, writer, segments)
+        self._sweep(snapshot.state, writer)
+        return snapshot
 
     def _blank(self) -> Snapshot:
         """Beside the old files, which other processes may still be reading."""
         self._folder.mkdir(exist_ok=True)
         name = f"keywords-{secrets.token_hex(8)}"
         state = State([FORMAT_VERSION, ANALYZER_VERSION], 0, None, 0, None, name, [], {})
-        return Snapshot(state, Keywords.create(self._folder / name), [])
+        keyword_writing.create(self._folder / name)
+        return Snapshot(state, Keywords(self._folder / name), [])
 
-    def _commit(self, state: State, segments: Sequence[vectors.Segment]) -> Snapshot:
+    def _commit(self, state: State, writer: KeywordWriter, segments: Sequence[vectors.Segment]) -> Snapshot:
+        writer.commit()
         names = [segment.name for segment in segments]
-        files = [f"{state.keywords}/{name}" for name in segment_files(self._folder / state.keywords)]
-        checksums = checksums_of(self._folder, files + names, state.checksums)
-        state = replace(state, segments=names, checksums=checksums)
-        unfinished = self._folder / f"{STATE_FILE}.partial"
-        with unfinished.open("w", encoding="utf-8") as file:
-            json.dump(asdict(state), file)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(self._folder / STATE_FILE)
-        self._snapshot = snapshot = Snapshot(state, Keywords(self._folder / state.keywords), segments)
-        for path in self._folder.iterdir():
-            if path.name not in (STATE_FILE, state.keywords, *state.segments):
-                with suppress(
-                    OSError
-                ):  # Windows keeps a file that is still mapped; the next commit tries again
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        files = [f"{state.keywords}/{name}" for name in writer.files] + names
+        state = replace(state, segments=names, checksums=checksums_of(self._folder, files, state.checksums))
+        self._snapshot = snapshot = Snapshot(
+            self._save(state), Keywords(self._folder / state.keywords), segments
+        )
         return snapshot
+
+    def _save(self, state: State) -> State:
+        with replacing(self._folder / STATE_FILE) as file:
+            file.write(json.dumps(asdict(state)).encode())
+        return state
+
+    def _sweep(self, state: State, writer: KeywordWriter) -> bool:
+        """What cannot be deleted now is tried again at the next commit."""
+        return writer.sweep() & sweep(self._folder, {STATE_FILE, state.keywords, *state.segments})
 
 
 def mask_of(ranges: NDArray[np.int64]) -> vectors.Mask:
@@ -225,16 +234,20 @@ def _first(changes: Iterable[Change], kind: ChangeKind) -> int | None:
     return next((change.ids.start for change in changes if change.kind == kind), None)
 
 
-def _runs(sorted_ids: Iterable[int]) -> list[range]:
+def _runs(ranges: Iterable[range]) -> list[range]:
+    """Joins those that touch. They come in order of their starts."""
     runs: list[range] = []
-    for each in sorted_ids:
-        start = runs.pop().start if runs and runs[-1].stop == each else each
-        runs.append(range(start, each + 1))
+    for ids in ranges:
+        if runs and ids.start <= runs[-1].stop:
+            runs[-1] = range(runs[-1].start, max(runs[-1].stop, ids.stop))
+        else:
+            runs.append(ids)
     return runs
 
 
 def _indexable(connection: Connection, runs: Iterable[range]) -> Iterator[Indexable]:
     for ids in runs:
-        query = select(chunks).where(chunks.c.id >= ids.start, chunks.c.id < ids.stop).order_by(chunks.c.id)
-        for row in connection.execute(query).mappings():
-            yield Indexable(row["id"], row["content_id"], chunk_of(row).search_text)
+        for chunk_id, content_id, *parts in connection.execute(
+            _TEXTS, {"start": ids.start, "stop": ids.stop}
+        ):
+            yield Indexable(chunk_id, content_id, "\n".join(filter(None, parts)))
