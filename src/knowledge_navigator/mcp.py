@@ -16,7 +16,7 @@ from knowledge_navigator.domain.answer import (
     ConfidenceLabel,
     Turn,
 )
-from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.errors import NavigatorError, UsageError
 from knowledge_navigator.learning.limits import MAX_ROWS
 from knowledge_navigator.navigator import Navigator
@@ -197,7 +197,9 @@ class _OwnersHost:
     async def perform(self, call: Call, work: Callable[[Principal, threading.Event], T]) -> T:
         cancelled = threading.Event()
         try:
-            return await anyio.to_thread.run_sync(work, OWNER, cancelled, abandon_on_cancel=True)
+            return await anyio.to_thread.run_sync(
+                work, self._navigator.settings.owner, cancelled, abandon_on_cancel=True
+            )
         finally:
             cancelled.set()
 

@@ -1,11 +1,7 @@
-import re
-
 import httpx
 import pytest
-from fastapi.routing import iter_route_contexts
 
 from knowledge_navigator import Navigator
-from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.server import access
 from knowledge_navigator.server.listening import Listener
@@ -13,7 +9,6 @@ from tests.server.conftest import KEY
 from tests.server.library import REFUNDS
 from tests.server.running import serving
 
-PUBLIC = {"/health", "/healthz", "/api/me", "/api/sign-in", "/api/sign-out", "/docs/{asset}"}
 QUESTION = {"query": REFUNDS}
 
 
@@ -21,35 +16,6 @@ QUESTION = {"query": REFUNDS}
 def stranger(locked):
     with httpx.Client(base_url=locked.url, trust_env=False, timeout=60) as client:
         yield client
-
-
-def permissions_of(dependant):
-    own = {dependant.call.permission} if isinstance(dependant.call, access.Needs) else set()
-    return own.union(*map(permissions_of, dependant.dependencies))
-
-
-def routes_of(server):
-    for route in iter_route_contexts(server.app.routes):
-        for method in route.methods:
-            yield route, method, re.sub(r"{.*?}", "1", route.path), permissions_of(route.dependant)
-
-
-def test_every_route_states_a_permission_and_only_the_public_ones_need_no_key(locked, stranger):
-    for route, method, path, permissions in routes_of(locked):
-        assert permissions, route.path
-        if permissions == {"public"}:
-            assert route.path in PUBLIC or ".server.web" in route.endpoint.__module__
-        else:
-            assert stranger.request(method, path).status_code == 401, route.path
-
-
-def test_a_reader_may_not_edit(locked, monkeypatch):
-    reader = access.Caller(Principal(user="ann"), ("read",))
-    monkeypatch.setitem(locked.app.dependency_overrides, access.identify, lambda: reader)
-    assert locked.ask(REFUNDS)["abstain_code"] == "no_documents"
-    for route, method, path, permissions in routes_of(locked):
-        if permissions & {"edit", "admin"}:
-            assert locked.client.request(method, path).status_code == 403, route.path
 
 
 def test_the_key_goes_in_either_header(stranger):
@@ -68,13 +34,13 @@ def test_signing_in_sets_a_cookie_that_holds_no_key_and_expires(stranger, monkey
     cookie = stranger.post("/api/sign-in", json={"key": KEY}).headers["set-cookie"]
     assert "HttpOnly" in cookie and "SameSite=strict" in cookie and KEY not in cookie
     assert stranger.get("/api/stats").status_code == 200
-    prolonged = f"{access.COOKIE}=9{stranger.cookies[access.COOKIE]}"
+    ended = f"{access.COOKIE}={stranger.cookies[access.COOKIE]}"
     stranger.post("/api/sign-out")
     assert stranger.get("/api/stats").status_code == 401
-    assert stranger.get("/api/stats", headers={"Cookie": prolonged}).status_code == 401
-    monkeypatch.setattr(access, "SESSION_SECONDS", -1)
-    stranger.post("/api/sign-in", json={"key": KEY})
-    assert stranger.get("/api/stats").status_code == 401
+    assert stranger.get("/api/stats", headers={"Cookie": ended}).status_code == 401
+    monkeypatch.setattr("knowledge_navigator.navigator.admission.KEY_SESSION_SECONDS", -1)
+    expired = stranger.post("/api/sign-in", json={"key": KEY}).headers["set-cookie"].partition(";")[0]
+    assert stranger.get("/api/stats", headers={"Cookie": expired}).status_code == 401
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,17 @@
 
 import json
 import re
+import sys
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from knowledge_navigator import demo
+from knowledge_navigator.cli.invocation import Commands as Commands
+from knowledge_navigator.cli.invocation import Invocation, current
+from knowledge_navigator.domain.principal import DEFAULT_TENANT
+from knowledge_navigator.errors import NavigatorError, UsageError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -20,9 +27,27 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def open_navigator(**overrides: Any) -> "Navigator":
-    from knowledge_navigator.navigator import Navigator
+    """A tenant must have been added, or a slip of the keys would fill a new one."""
+    from knowledge_navigator.cli.audited import AuditedNavigator
 
-    return Navigator(**overrides)
+    invocation = current.get() or Invocation()
+    overrides.setdefault("tenant", invocation.tenant)
+    navigator = AuditedNavigator(**overrides)
+    navigator.invocation, settings = invocation, navigator.settings
+    if settings.tenant != DEFAULT_TENANT and settings.library != demo.LIBRARY:
+        try:
+            navigator._access.check_tenant(settings.tenant)
+        except NavigatorError:
+            navigator.close()
+            raise
+    return navigator
+
+
+def confirm(warning: str, *, yes: bool) -> None:
+    if not yes:
+        if not sys.stdin.isatty():
+            raise UsageError(f"{warning}; confirm with --yes.")
+        typer.confirm(f"{warning}. Go on?", abort=True, err=True)
 
 
 def plain(text: str) -> str:

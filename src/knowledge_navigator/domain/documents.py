@@ -1,12 +1,14 @@
 """Documents, their pages and their chunks."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from knowledge_navigator.domain.blocks import BlockKind, Place, split_cells
 
 DocumentStatus = Literal["current", "draft", "deprecated"]
+_WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,15 @@ class Passage:
     id: int
     chunk: Chunk
     document: Document
+
+    def __post_init__(self) -> None:
+        """Copies share chunks, whose context may hold the name of the first: one hidden from this reader."""
+        label, title = self.chunk.context.partition(" > ")[0], self.document.facts.title
+        if title.startswith(label):
+            return
+        if not {*_WORD.findall(label.lower())} <= {*_WORD.findall(f"{title} {self.document.source}".lower())}:
+            context = " > ".join([title, *(heading for heading in self.chunk.section if heading != title)])
+            object.__setattr__(self, "chunk", replace(self.chunk, context=context))
 
 
 class Hit(NamedTuple):

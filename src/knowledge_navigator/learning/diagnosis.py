@@ -35,6 +35,5 @@ def diagnose(answer: Answer) -> Diagnosis:
 def miss_of(answer: Answer, origin: Origin, asked_at: datetime, generation: int) -> Miss:
     near = (each.document_id for each in answer.citations or answer.nearest_documents)
     nearest_id = next(filter(None, near), None)
-    return Miss(
-        answer.resolved_query, origin, answer.trace_id, asked_at, diagnose(answer), nearest_id, generation
-    )
+    question, diagnosis, found = answer.resolved_query, diagnose(answer), answer.quoted_document_ids()
+    return Miss(question, origin, answer.trace_id, asked_at, diagnosis, nearest_id, generation, found)

@@ -1,17 +1,19 @@
 """The public object."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from knowledge_navigator.domain.answer import Answer, ProfileName, Retrieved, Strategy, Turn
 from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
+from knowledge_navigator.navigator.tenancy import in_tenant
 from knowledge_navigator.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from knowledge_navigator.ingestion.report import ImportReport
+    from knowledge_navigator.navigator.access import Access
     from knowledge_navigator.navigator.asking import Asking
     from knowledge_navigator.navigator.doctor import Doctor
     from knowledge_navigator.navigator.documents import Documents
@@ -24,16 +26,20 @@ if TYPE_CHECKING:
     from knowledge_navigator.navigator.traces import Traces
     from knowledge_navigator.navigator.verifying import Verifying
 
+T = TypeVar("T")
+
 
 class Navigator:
     """One library of documents, and the questions asked of it. Safe to use from several threads.
 
-    Keyword arguments override settings: `Navigator(library="manuals", profile="high_quality")`.
+    Keyword arguments override settings: `Navigator(library="manuals", profile="high_quality")`. A call
+    without a `principal` is made as the owner of the tenant that the settings name.
     """
 
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
         self.settings = settings or load_settings(**overrides)
         self._parts = Parts(self.settings)
+        in_tenant(self, self.settings.owner)
 
     def ingest(self, paths: str | Path | Iterable[str | Path]) -> "ImportReport":
         """Add files, folders and URLs, or bring them up to date. `sources.ingest` has more options."""
@@ -95,61 +101,70 @@ class Navigator:
     def documents(self) -> "Documents":
         from knowledge_navigator.navigator.documents import Documents
 
-        return self._parts.once("documents", lambda: Documents(self._parts, self._after_change))
+        return self._facet("documents", lambda: Documents(self._parts, self._after_change))
 
     @property
     def sources(self) -> "Sources":
         from knowledge_navigator.navigator.sources import Sources
 
-        return self._parts.once("sources", lambda: Sources(self._parts, self.documents, self._after_change))
+        return self._facet("sources", lambda: Sources(self._parts, self.documents, self._after_change))
 
     @property
     def evaluation(self) -> "Evaluation":
         from knowledge_navigator.navigator.evaluation import Evaluation
 
-        return self._parts.once("evaluation", lambda: Evaluation(self._parts, self.ask))
+        return self._facet("evaluation", lambda: Evaluation(self._parts, self.ask))
 
     @property
     def traces(self) -> "Traces":
         from knowledge_navigator.navigator.traces import Traces
 
-        return self._parts.once("traces", lambda: Traces(self._parts, self.ask))
+        return self._facet("traces", lambda: Traces(self._parts, self.ask))
 
     @property
     def gaps(self) -> "Gaps":
         from knowledge_navigator.navigator.gaps import Gaps
 
-        return self._parts.once("gaps", lambda: Gaps(self._parts, self.ask))
+        return self._facet("gaps", lambda: Gaps(self._parts, self.ask))
 
     @property
     def feedback(self) -> "Feedback":
         from knowledge_navigator.navigator.feedback import Feedback
 
-        return self._parts.once("feedback", lambda: Feedback(self._parts, self.ask))
+        return self._facet("feedback", lambda: Feedback(self._parts, self.ask))
 
     @property
     def regressions(self) -> "Regressions":
         from knowledge_navigator.navigator.regressions import Regressions
 
-        return self._parts.once("regressions", lambda: Regressions(self._parts, self.ask))
+        return self._facet("regressions", lambda: Regressions(self._parts, self.ask))
 
     @property
     def solving(self) -> "Solving":
         from knowledge_navigator.navigator.solving import Solving
 
-        return self._parts.once("solving", lambda: Solving(self._parts, self.ask))
+        return self._facet("solving", lambda: Solving(self._parts, self.ask))
 
     @property
     def verifying(self) -> "Verifying":
         from knowledge_navigator.navigator.verifying import Verifying
 
-        return Verifying(self._parts)
+        return self._facet("verifying", lambda: Verifying(self._parts))
 
     @property
     def doctor(self) -> "Doctor":
         from knowledge_navigator.navigator.doctor import Doctor
 
         return Doctor(self._parts)
+
+    @property
+    def _access(self) -> "Access":
+        from knowledge_navigator.navigator.access import Access
+
+        return self._facet("access", lambda: Access(self._parts))
+
+    def _facet(self, name: str, make: Callable[[], T]) -> T:
+        return self._parts.once(name, lambda: in_tenant(make(), self.settings.owner))
 
     @property
     def _asking(self) -> "Asking":

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, RowMapping
 
+from knowledge_navigator.access.names import group_names
 from knowledge_navigator.domain.documents import Page
 from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
 from knowledge_navigator.errors import NotFoundError, UsageError
@@ -26,12 +27,17 @@ from knowledge_navigator.readers.bounds import check_size
 from knowledge_navigator.sources.folder import FolderSource, location_of
 from knowledge_navigator.sources.protocol import Source
 from knowledge_navigator.sources.upload import Upload
-from knowledge_navigator.storage import curation, lookup
+from knowledge_navigator.storage import curation, lookup, restricting
+from knowledge_navigator.storage.concerns import hidden_documents
+from knowledge_navigator.storage.log import Publication
 from knowledge_navigator.storage.lookup import DocumentDetails, DocumentList
+from knowledge_navigator.storage.places import Places
 from knowledge_navigator.storage.records import COLLECTION, Root
-from knowledge_navigator.storage.roots import save_root
+from knowledge_navigator.storage.restricting import RestrictedPlace
+from knowledge_navigator.storage.roots import has_entries, save_root
 from knowledge_navigator.storage.status import LibraryStatus, status_of
 
+UPLOADS = "uploads"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -55,17 +61,24 @@ class Documents:
         paths: str | Path | Iterable[str | Path],
         *,
         exclude: Sequence[str] = (),
+        groups: Sequence[str] = (),
         wait_for_vectors: bool = True,
         allow_mass_removal: bool = False,
         progress: Progress | None = None,
         principal: Principal = OWNER,
     ) -> ImportReport:
-        """Synchronise files and folders. Without `wait_for_vectors`, `embed_missing` finishes the job."""
+        """Synchronise files and folders. Without `wait_for_vectors`, `embed_missing` finishes the job.
+
+        With `groups`, here and in `sync` and `put`, the place is restricted to them before anything is read.
+        """
         started = time.perf_counter()
         library, tenant = self._parts.library, principal.tenant
         named = [paths] if isinstance(paths, str | Path) else paths
         outcomes = []
         for path in folders.paths_to_ingest(library, tenant, named):
+            if groups or not principal.is_owner:
+                with library.publishing() as publication:
+                    _prepare_place(publication, principal, location_of(path), groups)
             root = folders.claim(library, tenant, path, exclude)
             source = FolderSource(
                 path,
@@ -84,6 +97,7 @@ class Documents:
         kind: str,
         location: str,
         options: Mapping[str, Any] | None = None,
+        groups: Sequence[str] = (),
         wait_for_vectors: bool = True,
         allow_mass_removal: bool = False,
         progress: Progress | None = None,
@@ -92,6 +106,7 @@ class Documents:
         """Synchronise any source as the root at `location`, which keeps `options` for its next run."""
         started = time.perf_counter()
         with self._parts.library.publishing() as publication:
+            _prepare_place(publication, principal, location, groups)
             root = save_root(
                 publication, principal.tenant, kind=kind, location=location, options=options or {}
             )
@@ -104,21 +119,29 @@ class Documents:
         name: str,
         data: bytes,
         *,
-        collection: str = "uploads",
+        collection: str = UPLOADS,
         source_type: str | None = None,
-        restrictions: Iterable[Restriction] = (),
+        groups: Sequence[str] = (),
+        restrictions: Iterable[Restriction] | None = None,
         wait_for_vectors: bool = True,
         progress: Progress | None = None,
         principal: Principal = OWNER,
     ) -> ImportReport:
-        """Add or replace the document whose source is `collection/name`. The name is a relative path."""
+        """Add or replace the document whose source is `collection/name`. The name is a relative path.
+
+        `restrictions` are those of wherever it comes from; without them, it keeps those that it has.
+        """
         started = time.perf_counter()
-        upload = Upload(collection, name, data, source_type=source_type, restrictions=restrictions)
+        location = _upload_location(collection, name)
         with self._parts.library.publishing() as publication:
-            if lookup.is_hidden(publication.connection, principal, upload.location):
-                raise UsageError(f"The name {name!r} cannot be used; choose another.")
+            _prepare_place(publication, principal, location, groups)
+            if restrictions is None:
+                restrictions = restricting.own_restrictions(
+                    publication.connection, principal.tenant, location
+                )
             root = save_root(publication, principal.tenant, kind=COLLECTION, location=collection, options={})
-        sync = self._sync(root, upload.location, principal)
+        upload = Upload(collection, name, data, source_type=source_type, restrictions=restrictions)
+        sync = self._sync(root, location, principal)
         outcomes = sync.run(upload, allow_mass_removal=False, progress=progress)
         return self._finish(outcomes, started, wait_for_vectors, progress, principal)
 
@@ -195,13 +218,48 @@ class Documents:
         """Name a document's successor. None takes that back."""
         with self._parts.library.publishing() as publication:
             find = partial(_find, publication.connection, principal)
-            curation.supersede(publication, find(old)["id"], None if new is None else find(new)["id"])
+            row = find(old)
+            if hidden_documents(publication.connection, principal, filter(None, [row["superseded_by"]])):
+                raise UsageError(f"The successor of {row['source']} is an admin's to change; ask one.")
+            curation.supersede(publication, row["id"], None if new is None else find(new)["id"])
         self._after_change(principal, may_answer=True)
 
     def boost(self, document: str | int, amount: float, *, principal: Principal = OWNER) -> None:
         """Set the trust in a document, from -1 to 1."""
         with self._parts.library.publishing() as publication:
             curation.boost(publication, _find(publication.connection, principal, document)["id"], amount)
+
+    def restrict(
+        self, place: str | Path, groups: Sequence[str], *, principal: Principal = OWNER
+    ) -> RestrictedPlace:
+        """Keep a folder, a document or a source for these groups, with whatever comes into it later.
+
+        A reader must also pass the restrictions of the places around it, and those of the source itself.
+        """
+        _check_admin(principal)
+        with self._parts.library.publishing() as publication:
+            connection = publication.connection
+            location = _place_of(connection, principal, str(place))
+            restricting.restrict(publication, principal.tenant, location, group_names(groups))
+            return restricting.describe_places(connection, principal.tenant, location)[0]
+
+    def unrestrict(self, place: str | Path, *, principal: Principal = OWNER) -> str:
+        """Lift what `restrict` set, and return the place's location."""
+        _check_admin(principal)
+        with self._parts.library.publishing() as publication:
+            connection = publication.connection
+            location = _place_of(connection, principal, str(place))
+            if location not in Places(connection, principal.tenant).groups:
+                raise NotFoundError(
+                    f"{location} has no restriction of its own; `navigator restrictions` lists those that do."
+                )
+            restricting.restrict(publication, principal.tenant, location, None)
+        return location
+
+    def restrictions(self, *, principal: Principal = OWNER) -> list[RestrictedPlace]:
+        _check_admin(principal)
+        with self._parts.library.catalog.reading() as connection:
+            return restricting.describe_places(connection, principal.tenant)
 
     def relocate(self, old: str | Path, new: str | Path, *, principal: Principal = OWNER) -> int:
         """Follow a folder that has moved, and return the number of its documents."""
@@ -211,6 +269,11 @@ class Documents:
         """Erase all of the tenant's documents and records."""
         self._parts.library.reset(principal.tenant)
         self._after_change(principal, may_answer=False)
+
+    def _check_upload(self, name: str, groups: Sequence[str], principal: Principal) -> None:
+        """Raise now what `put` would raise later."""
+        with self._parts.library.catalog.reading() as connection:
+            _check_place(connection, principal, _upload_location(UPLOADS, name), group_names(groups))
 
     def _embed(self, progress: Progress | None) -> int:
         model = self._parts.library.embedder_name
@@ -248,6 +311,60 @@ class Documents:
                 principal, may_answer=wait_for_vectors and bool(embedded or "indexed" in statuses)
             )
         return report
+
+
+def _upload_location(collection: str, name: str) -> str:
+    return Upload(collection, name, b"", source_type=None, restrictions=()).location
+
+
+def _check_admin(principal: Principal) -> None:
+    if not principal.is_owner:
+        raise UsageError("Only an admin manages restrictions; ask one.")
+
+
+def _check_place(connection: Connection, principal: Principal, location: str, groups: Sequence[str]) -> None:
+    """An editor writes only where they can read, and changes no restriction that stands."""
+    if principal.is_owner:
+        return
+    if restricting.is_closed_to(connection, principal, location):
+        raise UsageError(f"You cannot write to {location}; choose another name, or ask an admin.")
+    if not groups:
+        return
+    if not principal.groups.issuperset(groups):
+        raise UsageError(
+            "You can restrict a document only to groups that you are in; ask an admin for others."
+        )
+    if Places(connection, principal.tenant).groups.get(location, set(groups)) != set(groups):
+        raise UsageError(f"{location} is restricted already; name no groups, or ask an admin to change them.")
+
+
+def _prepare_place(
+    publication: Publication, principal: Principal, location: str, groups: Sequence[str]
+) -> None:
+    names = group_names(groups)
+    _check_place(publication.connection, principal, location, names)
+    if names:
+        restricting.restrict(publication, principal.tenant, location, names)
+
+
+def _place_of(connection: Connection, principal: Principal, name: str) -> str:
+    """A misspelt place would protect nothing, so it must be known; but one for uploads may still be empty."""
+    path, exact = _path_of(connection, principal, name), name.rstrip("/")
+    places = Places(connection, principal.tenant)
+    for location in (exact, path):
+        is_known = location in places.groups or location in places.roots.values()
+        if location and (is_known or has_entries(connection, principal.tenant, location)):
+            return location
+    if exact.startswith(f"{UPLOADS}/"):
+        return _upload_location(UPLOADS, exact.removeprefix(f"{UPLOADS}/"))
+    found = lookup.find_locations(connection, principal, name)
+    if len(found) > 1:
+        raise lookup.ambiguous(name, found)
+    if not found:
+        raise NotFoundError(
+            f"The library has no folder, file or source {name!r}; `navigator list` shows what it holds."
+        )
+    return found[0]
 
 
 def _find(connection: Connection, principal: Principal, document: str | int) -> RowMapping:

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime
 from typing import get_args
 
+from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.errors import NotFoundError, StorageError, UsageError
@@ -15,11 +16,11 @@ from knowledge_navigator.navigator.gaps import Gaps
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.traces import Traces
 from knowledge_navigator.storage import feedback
+from knowledge_navigator.storage.concerns import restrictions_of
 from knowledge_navigator.storage.feedback import FeedbackEntry, FeedbackList, FeedbackVerdict
 from knowledge_navigator.storage.lookup import LARGEST_ID
 from knowledge_navigator.storage.misses import forget_misses, note_miss
-from knowledge_navigator.storage.rows import decode_restrictions, visible_rows
-from knowledge_navigator.storage.traces import cited_document_ids
+from knowledge_navigator.storage.traces import cited_document_ids, concerns_of_trace
 
 MAX_CORRECTION_CHARACTERS = 4_000
 NOTE_BOOST = 1.0
@@ -52,14 +53,15 @@ class Feedback:
             raise UsageError("That question was answered, not refused; call it wrong or incomplete.")
         answer = trace.answer
         with self._parts.library.catalog.writing() as connection:
-            cited = cited_document_ids(answer) if answer else set()
-            entry = feedback.replace_feedback(connection, principal, trace, verdict, correction, cited)
+            subjects, concerns = _subjects_of(answer), concerns_of_trace(connection, principal, trace)
+            entry = feedback.replace_feedback(
+                connection, principal, trace, verdict, correction, subjects, concerns
+            )
             is_gap = verdict != "helpful" and not trace.abstain_code  # a refusal has been counted already
             forget_misses(connection, principal, "feedback", [trace.trace_id])
             if answer and is_gap and self._parts.settings.gap_days:
-                note_miss(
-                    connection, principal, miss_of(answer, "feedback", datetime.now(UTC), trace.generation)
-                )
+                miss = miss_of(answer, "feedback", datetime.now(UTC), trace.generation)
+                note_miss(connection, principal, miss._replace(document_ids=[*map(int, concerns)]))
         return entry
 
     def browse(
@@ -96,14 +98,15 @@ class Feedback:
             raise UsageError(f"Feedback {feedback_id} has no correction; give one with --correction.")
         library, documents = self._parts.library, Documents(self._parts)
         with library.catalog.reading() as connection:
-            cited = visible_rows(connection, principal, entry.document_ids).values()
+            concerns = feedback.concerns_of_feedback(connection, feedback_id)
+            audiences = restrictions_of(connection, concerns, entry.document_ids or map(int, concerns))
         note = notes.note_of(entry.resolved_question, correction, date.today())
         outcome, *_ = documents.put(
             note.name,
             note.text.encode(),
             collection=notes.COLLECTION,
             source_type="note",
-            restrictions={each for row in cited for each in decode_restrictions(row["restrictions"])},
+            restrictions=audiences,
             principal=principal,
         ).documents
         if outcome.reason:
@@ -128,3 +131,11 @@ class Feedback:
                 f"The correction has {len(text):,} characters; shorten it to {MAX_CORRECTION_CHARACTERS:,}."
             )
         return mask(text, personal=self._parts.settings.mask_personal) or None
+
+
+def _subjects_of(answer: Answer | None) -> set[int]:
+    """The documents that a correction is most likely about."""
+    if answer is None:
+        return set()
+    nearest = (each.document_id for each in answer.nearest_documents[:1] if each.document_id)
+    return cited_document_ids(answer) or set(nearest)

@@ -2,7 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from knowledge_navigator.domain.answer import Answer, Turn
 from knowledge_navigator.domain.asking import Ask
@@ -18,9 +21,11 @@ from knowledge_navigator.navigator.feedback import MAX_CORRECTION_CHARACTERS, Fe
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.traces import Traces
 from knowledge_navigator.storage import regressions
-from knowledge_navigator.storage.feedback import FeedbackEntry, mark_reviewed
+from knowledge_navigator.storage.concerns import Concerns, concerns_of
+from knowledge_navigator.storage.feedback import FeedbackEntry, concerns_of_feedback, mark_reviewed
+from knowledge_navigator.storage.lookup import find_document
 from knowledge_navigator.storage.rows import in_utc
-from knowledge_navigator.storage.traces import Trace, cited_document_ids
+from knowledge_navigator.storage.traces import Trace, concerns_of_trace
 
 
 class Regressions:
@@ -60,17 +65,16 @@ class Regressions:
         asked: FeedbackEntry | Trace
         if isinstance(failure, int):
             asked = self._feedback.get(failure, principal=principal)
-            document_ids = set(asked.document_ids)
         else:
             asked = self._traces.get(failure, principal=principal)
-            document_ids = cited_document_ids(asked.answer) if asked.answer else set()
         question = _question_of(asked, expected_answer, must_cite_sources, should_abstain)
         if isinstance(asked, FeedbackEntry) and asked.verdict != "helpful":
             self._check_that_it_fails(question, asked.trace_id, principal)
         name = "r-" + hashlib.sha256(question.model_dump_json().encode()).hexdigest()[:8]
         fields = question.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
         with self._parts.library.catalog.writing() as connection:
-            regressions.add_regression(connection, principal, name, fields, document_ids)
+            concerns = _concerns_of(connection, principal, asked, question)
+            regressions.add_regression(connection, principal, name, fields, concerns)
             if isinstance(asked, FeedbackEntry):
                 mark_reviewed(connection, asked.id, regression=name)
         return self._find([name], principal)[0]
@@ -145,6 +149,22 @@ class Regressions:
                 "The answer that was reported would pass this test; give the few words that it lacked "
                 "with --answer."
             )
+
+
+def _concerns_of(
+    connection: Connection, principal: Principal, asked: FeedbackEntry | Trace, question: Question
+) -> Concerns:
+    """What its search found, and what it must cite."""
+    named = []
+    for source in question.must_cite_sources:
+        with suppress(UsageError):  # it may be still to come
+            named.append(find_document(connection, principal, source, "")["id"])
+    found = (
+        concerns_of_feedback(connection, asked.id)
+        if isinstance(asked, FeedbackEntry)
+        else concerns_of_trace(connection, principal, asked)
+    )
+    return found | concerns_of(connection, principal, named)
 
 
 def _question_of(

@@ -34,6 +34,8 @@ class Remotes:
         """One that is forbidden, or whose host does not exist, does not become a source."""
         started = time.perf_counter()
         remote = Remote(spec, by_owner)
+        if not by_owner:
+            self._check_tenant(spec, principal)
         try:
             with client_for(remote, self._settings) as client:
                 if spec.kind == "confluence":
@@ -43,6 +45,10 @@ class Remotes:
                     )
                 root = claim(self._parts.library, principal.tenant, remote)
                 if root.location != spec.location or (root.kind, spec.kind) == ("site", "page"):
+                    if run["groups"]:
+                        raise UsageError(
+                            f"{spec.location} is in {root.location}; use `navigator restrict` on either."
+                        )
                     spec = spec.model_copy(update={"open_space": Remote.of(root).spec.open_space})
                     part = PartOfRoot(self._source(spec, client, None, run["progress"]))
                     return self._sync(part, root, principal=principal, **run)
@@ -73,7 +79,8 @@ class Remotes:
             return Failure(spec.location, error.reason, error.message)
         return None
 
-    def admit(self, spec: SourceSpec) -> None:
+    def admit(self, spec: SourceSpec, principal: Principal) -> None:
+        self._check_tenant(spec, principal)
         try:
             with client_for(Remote(spec, by_owner=False), self._settings):
                 pass
@@ -99,6 +106,14 @@ class Remotes:
                 except SourceError as error:
                     failures.append(Failure(spec.location, error.reason, error.message))
         return files, [outcome_of(*failure) for failure in dict.fromkeys(failures)]
+
+    def _check_tenant(self, spec: SourceSpec, principal: Principal) -> None:
+        """The server's token opens its own tenant's wiki."""
+        has_token = spec.kind == "confluence" and credentials_for(spec.location, self._settings)
+        if has_token and not (principal.is_owner and principal.tenant == self._settings.tenant):
+            raise UsageError(
+                "That space is read with the server's token; ask whoever runs it to add the space."
+            )
 
     def _source(
         self, spec: SourceSpec, client: Client, visits: Visits | None, progress: Progress | None

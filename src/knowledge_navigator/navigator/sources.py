@@ -44,6 +44,7 @@ class Sources:
         *,
         pack: Path | None = None,
         by_owner: bool = True,
+        groups: Sequence[str] = (),
         wait_for_vectors: bool = True,
         allow_mass_removal: bool = False,
         progress: Progress | None = None,
@@ -52,9 +53,11 @@ class Sources:
     ) -> ImportReport:
         """Add paths and addresses, and then a pack's, or bring them up to date.
 
-        Pass `by_owner=False` for what a caller of your service names: it must then be a public address.
+        `groups` restricts them all. Pass `by_owner=False` for what a caller of your service names: it must
+        then be a public address.
         """
         run: dict[str, Any] = {
+            "groups": groups,
             "wait_for_vectors": wait_for_vectors,
             "allow_mass_removal": allow_mass_removal,
             "progress": progress,
@@ -98,10 +101,10 @@ class Sources:
                 outcomes.append(Outcome(entry.location, "valid", entry.kind))
         return ImportReport(outcomes, seconds=time.perf_counter() - started)
 
-    def admit(self, address: str, **options: Unpack[Options]) -> str:
+    def admit(self, address: str, *, principal: Principal = OWNER, **options: Unpack[Options]) -> str:
         """The address as it will be known, if anyone may add it; else a UsageError. Nothing is fetched."""
         spec = spec_of(address, self._parts.settings, **options)
-        self._remotes.admit(spec)
+        self._remotes.admit(spec, principal)
         return spec.location
 
     def snapshot(
@@ -172,13 +175,17 @@ class Sources:
                 report.extend(self._remotes.refresh(root, **run))
         return report
 
-    def watch(self, stop: threading.Event | None = None) -> Iterator[ImportReport]:
+    def watch(
+        self, stop: threading.Event | None = None, *, principal: Principal = OWNER
+    ) -> Iterator[ImportReport]:
         """Synchronise the folders now and whenever a file changes, and any source when it is due."""
         from knowledge_navigator.sources.watching import until_changed
 
         def present() -> dict[int, Path]:
             paths = {
-                root.id: path_at(root.location) for root in self._roots(OWNER) if root.kind == folders.FOLDER
+                root.id: path_at(root.location)
+                for root in self._roots(principal)
+                if root.kind == folders.FOLDER
             }
             return {root_id: path for root_id, path in paths.items() if path.exists()}
 
@@ -189,8 +196,11 @@ class Sources:
             for turn, _ in enumerate(until_changed([*watched.values()], data_folder=data_folder, stop=stop)):
                 if present() != watched:
                     break
-                if chosen := [*(() if turn else watched), *(root.id for root in self.due())]:
-                    yield self.sync(chosen)
+                if chosen := [
+                    *(() if turn else watched),
+                    *(root.id for root in self.due(principal=principal)),
+                ]:
+                    yield self.sync(chosen, principal=principal)
 
     def remove(self, source: str | int, *, principal: Principal = OWNER) -> list[Outcome]:
         """Forget a source, and erase its documents."""

@@ -1,67 +1,32 @@
 """Who is calling, and what they may do. Every route states its permission through `Needs`."""
 
-import hashlib
-import hmac
-import time
 from typing import Annotated, Literal, NamedTuple, get_args
 
 from fastapi import Depends, Request, Security
+from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.models import Dependant
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
-from knowledge_navigator.domain.principal import OWNER, Principal
+from knowledge_navigator.access.roles import STRANGER, Caller, Permission
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.server.auditing import deed_of, note_request
+from knowledge_navigator.server.door import Door
 from knowledge_navigator.server.errors import HttpError
-from knowledge_navigator.server.service import Served, Service
+from knowledge_navigator.server.service import Served
 
-Permission = Literal["read", "edit", "admin", "operate"]
+Need = Literal["public", Permission]
 
 COOKIE = "navigator_session"
-SESSION_SECONDS = 14 * 24 * 3600
+GUEST_COOKIE = "navigator_guest"
+_WHO_HAS = {"edit": "an editor", "admin": "an admin", "operate": "an admin of the default tenant"}
 
 
-class Caller(NamedTuple):
-    principal: Principal
-    permissions: tuple[Permission, ...]
+async def door_of(request: Request) -> Door:
+    door: Door = request.app.state.door
+    return door
 
 
-STRANGER = Caller(Principal(), ())
-_KEY_HOLDER = Caller(OWNER, get_args(Permission))
-
-
-async def identify(
-    request: Request,
-    service: Served,
-    header: Annotated[str | None, Security(APIKeyHeader(name="X-API-Key", auto_error=False))],
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Security(HTTPBearer(auto_error=False))],
-) -> Caller:
-    """Where no key is set, the server is on loopback, and whoever reaches it is its owner."""
-    if service.settings.api_key is None:
-        return _KEY_HOLDER
-    if key := header or (bearer and bearer.credentials):
-        return holder_of(key.encode("latin-1"), request, service)
-    expiry, _, _ = (cookie := request.cookies.get(COOKIE, "")).partition(".")
-    if hmac.compare_digest(cookie.encode(), _signed(expiry, service).encode()) and int(expiry) > time.time():
-        return _KEY_HOLDER
-    return STRANGER
-
-
-Identified = Annotated[Caller, Depends(identify)]
-
-
-def holder_of(key: bytes, request: Request, service: Service) -> Caller:
-    """After too many wrong keys an address must wait, with the right one too, or guessing would go on."""
-    if service.settings.api_key is None:
-        return _KEY_HOLDER
-    service.wrong_key_limit.check(address_of(request))
-    # Digests are of one length, so that not even the key's length shows in the time.
-    if hmac.compare_digest(hashlib.sha256(key).digest(), hashlib.sha256(_secret(service)).digest()):
-        return _KEY_HOLDER
-    service.wrong_key_limit.count(address_of(request))
-    return STRANGER
-
-
-def new_session(service: Service) -> str:
-    """The cookie's value. It does not hold the key, and a new key ends every session."""
-    return _signed(str(int(time.time()) + SESSION_SECONDS), service)
+AtDoor = Annotated[Door, Depends(door_of)]
 
 
 def address_of(request: Request) -> str:
@@ -69,19 +34,57 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
+class _Shown(NamedTuple):
+    key: str | None
+    session: str | None
+    address: str
+
+
+async def _shown(
+    request: Request,
+    header: Annotated[str | None, Security(APIKeyHeader(name="X-API-Key", auto_error=False))],
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Security(HTTPBearer(auto_error=False))],
+) -> _Shown:
+    key = header or (bearer and bearer.credentials) or None
+    in_utf8 = key and key.encode("latin-1").decode(errors="replace")
+    return _Shown(in_utf8, request.cookies.get(COOKIE), address_of(request))
+
+
+def identify(request: Request, door: AtDoor, shown: Annotated[_Shown, Depends(_shown)]) -> Caller:
+    """A key that does not work is an error, so that its program is not quietly served as a guest."""
+    caller = door.member(*shown)
+    return door.guest(request.cookies.get(GUEST_COOKIE), shown.address) if caller is STRANGER else caller
+
+
+def is_known(door: AtDoor, shown: Annotated[_Shown, Depends(_shown)]) -> bool:
+    return door.knows(*shown)
+
+
+Identified = Annotated[Caller, Depends(identify)]
+IsKnown = Annotated[bool, Depends(is_known)]
+"""Whether the caller is more than a guest. It never fails."""
+
+
 class Needs:
-    def __init__(self, permission: Permission | Literal["public"]) -> None:
+    def __init__(self, permission: Permission) -> None:
         self.permission = permission
 
-    async def __call__(self, caller: Identified) -> Principal:
-        if self.permission == "public" or self.permission in caller.permissions:
-            return caller.principal
+    async def __call__(self, request: Request, caller: Identified) -> Principal:
         if caller is STRANGER:
-            raise HttpError(401, "The key is missing or wrong; send it as X-API-Key, or sign in on the page.")
-        raise HttpError(403, f"This needs the permission to {self.permission}; ask the library's owner.")
+            raise HttpError(401, "The key is missing; send it as X-API-Key, or sign in on the page.")
+        is_permitted = self.permission in caller.permissions
+        await note_request(request, caller, address_of(request), is_permitted=is_permitted)
+        if not is_permitted:
+            remedy = "sign in" if caller.via == "guest" else "ask an admin for that role"
+            raise HttpError(403, f"Only {_WHO_HAS[self.permission]} may do this; {remedy}.")
+        return caller.principal
 
 
-Anyone = Depends(Needs("public"))
+async def _public() -> None:
+    pass
+
+
+Anyone = Depends(_public)
 Reader = Annotated[Principal, Depends(Needs("read"))]
 Editor = Annotated[Principal, Depends(Needs("edit"))]
 Admin = Annotated[Principal, Depends(Needs("admin"))]
@@ -89,17 +92,10 @@ Operator = Annotated[Principal, Depends(Needs("operate"))]
 """An admin of the default tenant: for what concerns all tenants together."""
 
 
-async def is_known(caller: Identified) -> bool:
-    return bool(caller.permissions)
-
-
-IsKnown = Annotated[bool, Depends(is_known)]
-
-
 async def admit_question(request: Request, service: Served, caller: Reader) -> Principal:
-    """People who share a key are told apart by their addresses."""
-    service.question_limit.count(caller.tenant, caller.user, address_of(request))
+    deed, door = deed_of(request), await door_of(request)
     await service.until_started()
+    await run_in_threadpool(door.count_question, deed.caller, address_of(request))
     return caller
 
 
@@ -107,10 +103,17 @@ Asker = Annotated[Principal, Depends(admit_question)]
 """A reader whose request counts as a question."""
 
 
-def _secret(service: Service) -> bytes:
-    key = service.settings.api_key
-    return key.get_secret_value().encode() if key else b""
+def permission_of(dependant: Dependant) -> Need | None:
+    """The highest that a route states."""
+    if isinstance(dependant.call, Needs):
+        return dependant.call.permission
+    if dependant.call is _public:
+        return "public"
+    stated = filter(None, map(permission_of, dependant.dependencies))
+    return max(stated, key=get_args(Need).index, default=None)
 
 
-def _signed(expiry: str, service: Service) -> str:
-    return f"{expiry}.{hmac.new(_secret(service), f'session {expiry}'.encode(), 'sha256').hexdigest()}"
+async def deny_unstated(request: Request) -> None:
+    """Every route depends on this."""
+    if permission_of(request.scope["route"].dependant) is None:
+        raise HttpError(403, "This route states no permission, so nobody may use it; report that as a fault.")

@@ -8,12 +8,15 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.routing import APIRoute
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 
 from knowledge_navigator.navigator import Navigator
 from knowledge_navigator.server import routes
+from knowledge_navigator.server.access import deny_unstated, permission_of
+from knowledge_navigator.server.door import Door
 from knowledge_navigator.server.errors import RESPONSES, handle_errors
 from knowledge_navigator.server.gateway import Gateway
 from knowledge_navigator.server.service import Service
@@ -21,8 +24,8 @@ from knowledge_navigator.server.service import Service
 DESCRIPTION = "Answers from your documents, each sentence cited and checked, or a refusal that says why."
 
 
-def create_app(navigator: Navigator) -> FastAPI:
-    """The navigator stays the caller's to close."""
+def create_app(navigator: Navigator, *, is_exposed: bool = False) -> FastAPI:
+    """The navigator stays the caller's to close. `is_exposed` says that it listens beyond loopback."""
     service = Service(navigator)
 
     @asynccontextmanager
@@ -41,12 +44,17 @@ def create_app(navigator: Navigator) -> FastAPI:
         openapi_url=None,  # routes/docs.py serves the schema and its pages
         redirect_slashes=False,
         responses=RESPONSES,
+        dependencies=[Depends(deny_unstated)],
         generate_unique_id_function=lambda route: route.name,
         # Its own telemetry would follow inherited variables.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    app.state.service = service
+    app.state.service, app.state.door = service, Door(service, is_exposed=is_exposed)
     for router in _routers():
+        for route in router.routes:
+            if isinstance(route, APIRoute):
+                stated = {"x-permission": permission_of(route.dependant)}
+                route.openapi_extra = (route.openapi_extra or {}) | stated
         app.include_router(router)
     handle_errors(app)
     app.add_middleware(GZipMiddleware, minimum_size=2_000, compresslevel=4)
@@ -58,7 +66,7 @@ def create_app(navigator: Navigator) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Retry-After", "Content-Disposition"],
         )
-    app.add_middleware(Gateway, service.settings, service.metrics)
+    app.add_middleware(Gateway, service, app.state.door)
     return app
 
 

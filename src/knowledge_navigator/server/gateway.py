@@ -1,4 +1,4 @@
-"""What every request passes: the checks of its host, origin and size, safe headers, a log line, a count."""
+"""What every request passes: the checks of its host, origin and size, safe headers, and its records."""
 
 import ipaddress
 import logging
@@ -7,12 +7,14 @@ from http import HTTPMethod
 from urllib.parse import urlsplit
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from knowledge_navigator.server.auditing import Auditor
+from knowledge_navigator.server.door import Door
 from knowledge_navigator.server.errors import HttpError, explain
-from knowledge_navigator.server.metrics import Metrics
-from knowledge_navigator.settings.server import ServerSettings
+from knowledge_navigator.server.service import Service
 
 MEGABYTE = 1_000_000
 MAX_BODY_BYTES = 4 * MEGABYTE
@@ -41,14 +43,22 @@ def allow_body(request: Request, size: int) -> None:
 
 
 class Gateway:
-    def __init__(self, app: ASGIApp, settings: ServerSettings, metrics: Metrics) -> None:
-        self._app, self._settings, self._metrics = app, settings, metrics
+    def __init__(self, app: ASGIApp, service: Service, door: Door) -> None:
+        settings = self._settings = service.settings
+        self._app, self._door, self._metrics, self._access = (
+            app,
+            door,
+            service.metrics,
+            service.navigator._access,
+        )
+        self._public_site = urlsplit(settings.public_url or "").netloc.lower()
         self._hosts = {_name_in(host) or host for host in settings.allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         began, status, headers = time.perf_counter(), 0, Headers(scope=scope)
+        auditor = Auditor(self._access, scope)
 
         async def send_safely(message: Message) -> None:
             nonlocal status
@@ -56,10 +66,12 @@ class Gateway:
                 status, sent = message["status"], MutableHeaders(scope=message)
                 for name, value in DEFAULT_HEADERS.items():
                     sent.setdefault(name, value)
+            elif not message.get("more_body"):
+                await auditor.before_the_end(status)
             await send(message)
 
         try:
-            self._check_caller(headers)
+            await self._check_caller(headers)
             await self._app(scope, _bounded(scope, headers, receive), send_safely)
         except Exception as error:
             response = explain(error).response()
@@ -67,20 +79,22 @@ class Gateway:
                 await response(scope, receive, send_safely)
         finally:
             self._note(scope, status, time.perf_counter() - began)
+            await auditor.after_the_end(status)
         return None
 
-    def _check_caller(self, headers: Headers) -> None:
+    async def _check_caller(self, headers: Headers) -> None:
         """A page elsewhere names itself in Origin; one that points its own name at us, in Host."""
         host, origin, origins = headers.get("host", ""), headers.get("origin"), self._settings.cors_origins
         name = _name_in(host)
-        any_will_do = self._settings.api_key is not None and not self._hosts
-        if not (any_will_do or is_loopback(name) or name in self._hosts):
+        is_ours = is_loopback(name) or name in self._hosts or host.lower() == (self._public_site or None)
+        if not (is_ours or (not self._hosts and await run_in_threadpool(self._door.is_guarded))):
             raise HttpError(
                 403, f"The server does not answer to {name!r}; add it to NAVIGATOR_ALLOWED_HOSTS."
             )
         if origin is None or "*" in origins or origin.lower() in origins:
             return
-        if (site := origin.lower().partition("://")[2]) != host.lower() and site not in self._hosts:
+        site = origin.lower().partition("://")[2]
+        if not site or site not in (host.lower(), self._public_site, *self._hosts):
             raise HttpError(403, f"Pages from {origin} may not call this server; add it to CORS_ORIGINS.")
 
     def _note(self, scope: Scope, status: int, seconds: float) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, RowMapping, delete, insert, select, update
 
 from knowledge_navigator.domain.principal import Principal
-from knowledge_navigator.storage.misses import hidden_documents
+from knowledge_navigator.storage.concerns import Concerns, permitted
 from knowledge_navigator.storage.rows import in_utc
 from knowledge_navigator.storage.tables.learning import feedback
 from knowledge_navigator.storage.traces import Options, Trace
@@ -26,7 +26,9 @@ class FeedbackEntry(BaseModel):
     question: str
     resolved_question: str
     options: Options
-    document_ids: list[int] = Field(description="The documents that the answer cited.")
+    document_ids: list[int] = Field(
+        description="The documents that the answer cited; of a refusal, the nearest."
+    )
     reviewed_at: datetime | None
     note: str | None = Field(description="The source of the note that it was approved as.")
     regression: str | None = Field(description="The id of the regression that it was promoted to.")
@@ -44,6 +46,7 @@ def replace_feedback(
     verdict: FeedbackVerdict,
     correction: str | None,
     document_ids: Collection[int],
+    concerns: Concerns,
 ) -> FeedbackEntry:
     key = {"tenant": principal.tenant, "user": principal.user, "trace_id": trace.trace_id}
     connection.execute(delete(feedback).filter_by(**key))
@@ -56,6 +59,7 @@ def replace_feedback(
         resolved_question=trace.resolved_question,
         options=trace.options.model_dump(exclude_defaults=True),
         document_ids=sorted(document_ids),
+        concerns=concerns,
     )
     return _entry(connection.execute(statement.returning(feedback)).mappings().one())
 
@@ -68,7 +72,7 @@ def read_feedback(
     trace_id: str | None = None,
     unreviewed: bool = False,
 ) -> list[FeedbackEntry]:
-    """Newest first, without any on an answer from a document that the principal may not read."""
+    """Newest first, without any whose search found a document that the principal may not read."""
     query = select(feedback).where(feedback.c.tenant == principal.tenant).order_by(feedback.c.id.desc())
     if feedback_id is not None:
         query = query.where(feedback.c.id == feedback_id)
@@ -77,8 +81,11 @@ def read_feedback(
     if unreviewed:
         query = query.where(feedback.c.reviewed_at.is_(None), feedback.c.verdict != "helpful")
     rows = connection.execute(query).mappings().all()
-    hidden = hidden_documents(connection, principal, {each for row in rows for each in row["document_ids"]})
-    return [_entry(row) for row in rows if hidden.isdisjoint(row["document_ids"])]
+    return [_entry(row) for row in permitted(connection, principal, rows, lambda row: row["concerns"])]
+
+
+def concerns_of_feedback(connection: Connection, feedback_id: int) -> Concerns:
+    return connection.scalar(select(feedback.c.concerns).where(feedback.c.id == feedback_id)) or {}
 
 
 def mark_reviewed(connection: Connection, feedback_id: int, **outcome: str) -> None:

@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, null, select, update
 
 from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage.catalog import batched
-from knowledge_navigator.storage.misses import Diagnosis, Embedded, Origin, hidden_documents
+from knowledge_navigator.storage.concerns import hidden_documents, permitted
+from knowledge_navigator.storage.misses import Diagnosis, Embedded, Origin
 from knowledge_navigator.storage.rows import in_utc, update_rows
 from knowledge_navigator.storage.tables.learning import misses, wordings
 
@@ -109,13 +110,15 @@ def misses_by_reference(
 
 def _read(connection: Connection, principal: Principal, condition: ColumnElement[bool]) -> list[StoredMiss]:
     query = _MISSES.where(misses.c.tenant == principal.tenant, condition).order_by(misses.c.id)
+    rows = connection.execute(query.add_columns(null() if principal.is_owner else misses.c.concerns)).all()
     found = [
         StoredMiss._make((*fields, in_utc(asked_at), closed_at and in_utc(closed_at)))
-        for *fields, asked_at, closed_at in connection.execute(query)
+        for *fields, asked_at, closed_at, _ in permitted(
+            connection, principal, rows, lambda row: row.concerns
+        )
     ]
-    named = {each for miss in found for each in (miss.nearest_id, miss.closed_by) if each}
-    hidden = hidden_documents(connection, principal, named)
-    return [miss for miss in found if hidden.isdisjoint((miss.nearest_id, miss.closed_by))]
+    hidden = hidden_documents(connection, principal, {miss.closed_by for miss in found if miss.closed_by})
+    return [miss for miss in found if miss.closed_by not in hidden]
 
 
 def set_dismissed(connection: Connection, wording_ids: Iterable[int], dismissed: bool) -> None:

@@ -1,7 +1,7 @@
 """Noting and forgetting the questions that went unanswered."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -12,8 +12,7 @@ from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.domain.terms import words_of
 from knowledge_navigator.storage.catalog import batched
-from knowledge_navigator.storage.rows import visible_rows
-from knowledge_navigator.storage.tables.documents import documents
+from knowledge_navigator.storage.concerns import concerns_of
 from knowledge_navigator.storage.tables.learning import misses, wordings
 
 Diagnosis = Literal["not_covered", "missing_fact", "conflict", "unreadable", "ambiguous"]
@@ -29,6 +28,8 @@ class Miss(NamedTuple):
     diagnosis: Diagnosis
     nearest_id: int | None
     generation: int
+    document_ids: Collection[int] = ()
+    """All that the search found."""
 
 
 class Embedded(NamedTuple):
@@ -62,8 +63,8 @@ def note_miss(
             _NEW_WORDING, identity | wording | (embedded.to_row() if embedded else {})
         )
     row = miss._asdict() | {"tenant": principal.tenant, "user": principal.user, "wording_id": wording_id}
-    del row["question"]
-    connection.execute(_NEW_MISS, row)
+    del row["question"], row["document_ids"]
+    connection.execute(_NEW_MISS, row | {"concerns": concerns_of(connection, principal, miss.document_ids)})
 
 
 def forget_misses(
@@ -89,12 +90,3 @@ def _delete(connection: Connection, condition: ColumnElement[bool], limit: int |
             delete(wordings).where(wordings.c.id.in_({row.wording_id for row in batch}), unused)
         )
     return len(rows)
-
-
-def hidden_documents(connection: Connection, principal: Principal, ids: Iterable[int]) -> set[int]:
-    """Those that still exist and that the principal may not read."""
-    hidden: set[int] = set()
-    for batch in batched(() if principal.is_owner else ids):
-        existing = connection.scalars(select(documents.c.id).where(documents.c.id.in_(batch)))
-        hidden |= set(existing) - visible_rows(connection, principal, batch).keys()
-    return hidden

@@ -1,22 +1,21 @@
 """A library's own tests."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, RowMapping, delete, insert, select, update
 
 from knowledge_navigator.domain.principal import Principal
-from knowledge_navigator.storage.misses import hidden_documents
+from knowledge_navigator.storage.concerns import Concerns, permitted
 from knowledge_navigator.storage.tables.learning import regressions
 
 
 def read_regressions(connection: Connection, principal: Principal) -> list[RowMapping]:
-    """Oldest first, without any from an answer that cited a document hidden from the principal."""
+    """Oldest first, without any that concerns a document hidden from the principal."""
     query = select(regressions).where(regressions.c.tenant == principal.tenant).order_by(regressions.c.id)
     rows = connection.execute(query).mappings().all()
-    hidden = hidden_documents(connection, principal, {each for row in rows for each in row["document_ids"]})
-    return [row for row in rows if hidden.isdisjoint(row["document_ids"])]
+    return permitted(connection, principal, rows, lambda row: row["concerns"])
 
 
 def add_regression(
@@ -24,12 +23,12 @@ def add_regression(
     principal: Principal,
     name: str,
     question: Mapping[str, Any],
-    document_ids: Collection[int],
+    concerns: Concerns,
 ) -> None:
     """One of that name is left as it is, so that promoting again cannot loosen it."""
     key = {"tenant": principal.tenant, "name": name}
     if connection.scalar(select(regressions.c.id).filter_by(**key)) is None:
-        row = {"user": principal.user, "question": question, "document_ids": sorted(document_ids)}
+        row = {"user": principal.user, "question": question, "concerns": concerns}
         connection.execute(insert(regressions).values(**key, **row, created_at=datetime.now(UTC)))
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, delete,
 from knowledge_navigator.domain.answer import AbstainCode, Answer, ProfileName, Strategy
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage.catalog import batched
+from knowledge_navigator.storage.concerns import UNKNOWN, Concerns, concerns_of
 from knowledge_navigator.storage.quotations import delete_quotations, read_quotation, save_quotation
 from knowledge_navigator.storage.rows import in_utc
 from knowledge_navigator.storage.tables.learning import traces
@@ -88,6 +89,11 @@ _LAST_CITED = select(quoted_documents.c.document_id).where(
 def cited_document_ids(answer: Answer) -> set[int]:
     citations = (*answer.citations, *(conflict.citation for conflict in answer.conflicts))
     return {citation.document_id for citation in citations if citation.document_id is not None}
+
+
+def concerns_of_trace(connection: Connection, principal: Principal, trace: Trace) -> Concerns:
+    found = trace.answer.quoted_document_ids() if trace.answer else set()
+    return concerns_of(connection, principal, found if trace.answer else {UNKNOWN})
 
 
 def save_trace(connection: Connection, asked: Asked) -> None:
@@ -190,11 +196,18 @@ class KeptTraces:
         reply = read_quotation(self._connection, self._principal, row["reply_id"])
         rest = read_quotation(self._connection, self._principal, row["evidence_id"]) if evidence else {}
         answer = reply and Answer.model_validate(reply | (rest or {}))
-        return Trace(**_in_utc(row), answer=answer, erased=reply is None or rest is None)
+        trace = Trace(**_in_utc(row), answer=answer, erased=reply is None or rest is None)
+        if reply is None and not self._principal.is_owner:  # it may hold a name from the reply before it
+            trace.resolved_question = trace.question
+        return trace
 
 
 def delete_expired_traces(connection: Connection, since: datetime, limit: int | None) -> int:
     return len(_delete(connection, traces.c.asked_at <= since, limit))
+
+
+def delete_traces_of(connection: Connection, tenant: str, user: str) -> None:
+    _delete(connection, (traces.c.tenant == tenant) & (traces.c.user == user))
 
 
 def _delete(connection: Connection, condition: ColumnElement[bool], limit: int | None = None) -> list[str]:

@@ -22,6 +22,9 @@ def list_documents(
     ] = "",
     source_type: Annotated[str | None, typer.Option("--type", help="Only this type, such as pdf.")] = None,
     problems: Annotated[bool, typer.Option("--problems", help="List what was not read, and why.")] = False,
+    person: Annotated[
+        str | None, typer.Option("--as", metavar="PERSON", help="Only what this person may read.")
+    ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -29,10 +32,11 @@ def list_documents(
     from knowledge_navigator.cli.tables import print_problems, print_table, short_source
 
     with open_navigator(library=library) as navigator:
+        reader = navigator._access.principal_of(person) if person else navigator.settings.owner
         if problems:
             found = [
                 problem
-                for problem in navigator.documents.problems()
+                for problem in navigator.documents.problems(principal=reader)
                 if search.lower() in problem.source.lower() and source_type in (None, problem.source_type)
             ]
             if as_json:
@@ -42,7 +46,9 @@ def list_documents(
             else:
                 out().print("No problems.")
             return
-        listed = navigator.documents.browse(search=search, source_type=source_type).documents
+        listed = navigator.documents.browse(
+            search=search, source_type=source_type, principal=reader
+        ).documents
     if as_json:
         print_json({"documents": [details.to_dict() for details in listed]})
     elif listed:
@@ -54,6 +60,7 @@ def list_documents(
                 document.facts.status,
                 document.superseded_by and "superseded",
                 document.boost and f"boost {document.boost:+g}",
+                bool(details.restrictions) and "restricted",
                 document.unread and "partly unread",
             )
             source, note = short_source(document.source), ", ".join(map(str, filter(None, notes)))
@@ -62,7 +69,7 @@ def list_documents(
     else:
         out().print(
             "No document matches."
-            if search or source_type
+            if search or source_type or person
             else "The library is empty; add to it with `navigator ingest PATH`."
         )
 

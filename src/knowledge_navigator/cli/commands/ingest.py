@@ -38,6 +38,9 @@ def ingest(
     validate: Annotated[
         bool, typer.Option("--validate", help="Check that each source can be read, and index nothing.")
     ] = False,
+    groups: Annotated[
+        list[str] | None, typer.Option("--group", help="Restrict these sources to this group, from now on.")
+    ] = None,
     exclude: ExcludeOption = None,
     crawl: CrawlOption = False,
     depth: DepthOption = None,
@@ -83,6 +86,7 @@ def ingest(
                 report = navigator.sources.ingest(
                     sources or (),
                     pack=pack,
+                    groups=groups or (),
                     allow_mass_removal=allow_mass_removal,
                     progress=progress,
                     **options,

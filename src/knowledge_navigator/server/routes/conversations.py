@@ -1,9 +1,10 @@
 """Conversations and traces."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from knowledge_navigator.server.access import Reader
+from knowledge_navigator.server.auditing import note_sources
 from knowledge_navigator.server.fields import Limit, Offset
 from knowledge_navigator.server.service import Served
 from knowledge_navigator.storage.traces import Conversation, Trace
@@ -56,9 +57,11 @@ def get_session_state(session_id: str, caller: Reader, service: Served) -> Sessi
 
 
 @router.get("/trace/{trace_id}")
-def get_trace(trace_id: str, caller: Reader, service: Served) -> Trace:
+def get_trace(trace_id: str, caller: Reader, service: Served, http: Request) -> Trace:
     """A saved answer, for anyone who may read what it quotes. A conversation's id gives its latest."""
-    return service.navigator.traces.get(trace_id, principal=caller)
+    trace = service.navigator.traces.get(trace_id, principal=caller)
+    note_sources(http, trace)
+    return trace
 
 
 @router.get("/trace/{trace_id}/link")

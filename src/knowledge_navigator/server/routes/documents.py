@@ -41,10 +41,11 @@ class Document(BaseModel):
     chunk_count: int
     warnings: list[str]
     unread: list[str] = Field(description="The parts whose text is missing.")
+    restricted: bool = Field(description="Whether some of the tenant's readers may not read it.")
 
     @classmethod
     def of(cls, details: DocumentDetails) -> "Document":
-        return cls.model_validate(details.to_dict())
+        return cls.model_validate(details.to_dict() | {"restricted": bool(details.restrictions)})
 
 
 class Documents(BaseModel):

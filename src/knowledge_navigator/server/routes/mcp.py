@@ -15,6 +15,7 @@ from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.errors import NavigatorError, UsageError
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.server.access import Reader, admit_question
+from knowledge_navigator.server.auditing import deed_of, note_arguments, note_sources
 from knowledge_navigator.server.errors import HttpError
 from knowledge_navigator.server.gateway import MAX_BODY_BYTES
 from knowledge_navigator.server.service import Service
@@ -32,11 +33,20 @@ class _SharedHost:
     async def perform(self, call: "Call", work: Callable[[Principal, threading.Event], T]) -> T:
         http = call.request_context.request
         assert http is not None
+        deed, called = deed_of(http), call.request_context.params or {}
         try:
-            caller = await admit_question(http, self._service, http.state.caller)
-            return await self._service.workers.start(partial(work, caller))
+            caller = await admit_question(http, self._service, deed.caller.principal)
+            if deed.caller.via != "laptop":
+                tool = called.get("name")
+                deed.kind, deed.action = "read" if tool == "read" else "ask", f"mcp_{tool}"
+                deed.outcome = "failed"
+                note_arguments(http, called.get("arguments") or {})
+            result = await self._service.workers.start(partial(work, caller))
         except HttpError as refusal:
             raise NavigatorError(refusal.error.message) from None
+        deed.outcome = "ok"
+        note_sources(http, result)
+        return result
 
     def answer(self, request: Request) -> Answer:
         return self._service.answer(request)["answer"]
@@ -81,9 +91,9 @@ router = APIRouter(lifespan=_lifespan, include_in_schema=False)
 
 
 @router.post("/mcp")
-async def call_mcp(caller: Reader, http: HttpRequest) -> Response:
+async def call_mcp(_: Reader, http: HttpRequest) -> Response:
     """Stateless, so that any server of several may take any call."""
     if isinstance(handler := http.app.state.mcp, UsageError):
         raise HttpError(404, str(handler))
-    http.state.caller = caller
+    deed_of(http).kind = None  # only the call of a tool is an event
     return _Delegated(handler)

@@ -15,6 +15,7 @@ from knowledge_navigator.domain.answer import Answer, Citation, Turn
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.server.access import Asker, Reader
+from knowledge_navigator.server.auditing import note_arguments, noted
 from knowledge_navigator.server.errors import HttpError
 from knowledge_navigator.server.fields import MAX_TURN_CHARACTERS, MAX_TURNS, Name, Sources
 from knowledge_navigator.server.service import Served
@@ -149,12 +150,14 @@ async def complete_chat(
         "created": int(time.time()),
         "model": MODEL,
     }
+    request = body.by(caller)
+    note_arguments(http, {"query": request.query})
     if not body.stream:
-        answer = (await service.ask(http, body.by(caller)))["answer"]
+        answer = noted(http, (await service.ask(http, request))["answer"])
         return Completion(
             **header, **_grounds(answer), choices=[Choice(message=Reply(content=with_sources(answer)))]
         )
-    answering = Answering(service, body.by(caller))
+    answering = Answering(service, request)
     header["object"] = "chat.completion.chunk"
 
     def chunk(delta: dict[str, str], finish_reason: str | None = None) -> dict[str, Any]:
@@ -162,7 +165,7 @@ async def complete_chat(
 
     async def events() -> AsyncIterator[Event]:
         yield chunk({"role": "assistant", "content": ""})
-        answer = await answering.answer()
+        answer = noted(http, await answering.answer())
         for token in tokens_of(with_sources(answer)):
             yield chunk({"content": token})
         yield chunk({}, "stop") | _grounds(answer)

@@ -18,6 +18,7 @@ from knowledge_navigator.navigator.solving import MAX_REVISIONS
 from knowledge_navigator.navigator.verifying import MAX_EVIDENCE_CHARACTERS, CheckedClaim
 from knowledge_navigator.retrieval.search import Route
 from knowledge_navigator.server.access import Admin, Asker, Reader
+from knowledge_navigator.server.auditing import note_sources, noted
 from knowledge_navigator.server.debugging import shown_state
 from knowledge_navigator.server.errors import HttpError
 from knowledge_navigator.server.fields import MAX_TURN_CHARACTERS, Question, QuestionText, Sources
@@ -60,11 +61,13 @@ class Task(BaseModel):
 @router.post("/chat")
 async def chat(question: Question, caller: Asker, service: Served, http: Request) -> Answer:
     """A cited answer, or a refusal that says why. Both are a 200."""
-    return (await service.ask(http, question.by(caller)))["answer"]
+    return noted(http, (await service.ask(http, question.by(caller)))["answer"])
 
 
 @router.post("/chat/stream", **EVENT_STREAM)
-async def stream_chat(question: Question, caller: Asker, service: Served) -> EventSourceResponse:
+async def stream_chat(
+    question: Question, caller: Asker, service: Served, http: Request
+) -> EventSourceResponse:
     """Events by `type`: `status`, `trace` after each node, `token`, `final`; and `heartbeat` or `error`.
 
     Tokens begin once the whole answer has passed the gate, so nothing shown is taken back.
@@ -77,7 +80,7 @@ async def stream_chat(question: Question, caller: Asker, service: Served) -> Eve
             if step.node == "screen":
                 yield {"type": "status", "status": "working"}
             yield {"type": "trace", "step": step}
-        answer = await answering.answer()
+        answer = noted(http, await answering.answer())
         for token in tokens_of(answer.answer):
             yield {"type": "token", "text": token}
         yield {"type": "final", "answer": answer}
@@ -112,7 +115,9 @@ def plan(question: Question, caller: Reader, service: Served) -> PlannedRoute:
 @router.post("/api/search")
 async def search(question: Question, caller: Asker, service: Served, http: Request) -> Passages:
     """The ten best passages."""
-    return Passages(passages=await service.perform(http, partial(service.asking.search, question.by(caller))))
+    found = await service.perform(http, partial(service.asking.search, question.by(caller)))
+    note_sources(http, found)
+    return Passages(passages=found)
 
 
 @router.post("/api/verify")
@@ -125,7 +130,9 @@ async def verify(body: Text, caller: Asker, service: Served, http: Request) -> C
         sources=body.sources,
         principal=caller,
     )
-    return CheckedClaims(claims=await service.perform(http, check))
+    claims = await service.perform(http, check)
+    note_sources(http, claims)
+    return CheckedClaims(claims=claims)
 
 
 @router.post("/api/solve")
@@ -141,4 +148,6 @@ async def solve(body: Task, caller: Asker, service: Served, http: Request) -> So
             body.task, sources=body.sources, revisions=body.revisions, principal=caller, progress=progress
         )
 
-    return await service.workers.run(http, work)
+    solution = await service.workers.run(http, work)
+    note_sources(http, solution)
+    return solution

@@ -11,6 +11,7 @@ from sse_starlette import EventSourceResponse
 
 from knowledge_navigator.domain.answer import Answer, Citation, ConfidenceLabel, Scores, Strategy, TraceStep
 from knowledge_navigator.server.access import Asker
+from knowledge_navigator.server.auditing import noted
 from knowledge_navigator.server.fields import Question
 from knowledge_navigator.server.routes.status import SystemHealth, system_health
 from knowledge_navigator.server.service import Served, Service
@@ -65,18 +66,21 @@ class QueryResult(BaseModel):
 async def query_renamed(question: Question, caller: Asker, service: Served, http: Request) -> QueryResult:
     """`/chat`, with other names for the Answer's fields."""
     state = await service.ask(http, _in_session(question).by(caller))
-    return await run_in_threadpool(_renamed, state["answer"], service)
+    return await run_in_threadpool(_renamed, noted(http, state["answer"]), service)
 
 
 @router.post("/api/query/stream", **EVENT_STREAM)
-async def stream_renamed(question: Question, caller: Asker, service: Served) -> EventSourceResponse:
+async def stream_renamed(
+    question: Question, caller: Asker, service: Served, http: Request
+) -> EventSourceResponse:
     """A `node_complete` event for each node, `done` with the result, and then `[DONE]`."""
     answering = Answering(service, _in_session(question).by(caller))
 
     async def events() -> AsyncIterator[Event]:
         async for step in answering.steps():
             yield {"type": "node_complete", "trace_step": _step(step)}
-        yield {"type": "done", "result": await run_in_threadpool(_renamed, await answering.answer(), service)}
+        answer = noted(http, await answering.answer())
+        yield {"type": "done", "result": await run_in_threadpool(_renamed, answer, service)}
         yield "[DONE]"
 
     return event_stream(events(), on_leave=answering.cancel)

@@ -1,24 +1,36 @@
-"""Signing in to the page, where a key is required."""
+"""Signing in to the page: with a key, or at an OpenID Connect provider."""
 
-from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+import logging
+import secrets
+from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote
 
-from knowledge_navigator.server.access import (
-    COOKIE,
-    SESSION_SECONDS,
-    STRANGER,
-    Anyone,
-    Caller,
-    Identified,
-    Permission,
-    holder_of,
-    new_session,
-)
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel, Field
+
+from knowledge_navigator.access.people import SignInError
+from knowledge_navigator.access.roles import STRANGER, Caller, Permission, Role
+from knowledge_navigator.access.sessions import SIGN_IN_SECONDS
+from knowledge_navigator.domain.principal import Principal
+from knowledge_navigator.navigator.admission import KEY_SESSION_SECONDS
+from knowledge_navigator.server.access import COOKIE, GUEST_COOKIE, Anyone, AtDoor, Identified, address_of
+from knowledge_navigator.server.auditing import deed_of
+from knowledge_navigator.server.door import Door
 from knowledge_navigator.server.errors import HttpError
-from knowledge_navigator.server.fields import Name
+from knowledge_navigator.server.fields import MAX_NAME_CHARACTERS, Name
 from knowledge_navigator.server.service import Served, Service
 
 router = APIRouter(prefix="/api", tags=["Signing in"], dependencies=[Anyone])
+
+ATTEMPT_COOKIE = "navigator_sign_in"
+FAULT_COOKIE = "navigator_sign_in_fault"
+"""Not a part of the page's address, by which anyone could make the page say anything."""
+_REDIRECT: dict[str, Any] = {"status_code": 303, "response_class": RedirectResponse}
+
+Returned = Annotated[str, Query(max_length=MAX_NAME_CHARACTERS)]
+
+logger = logging.getLogger(__name__)
 
 
 class Credentials(BaseModel):
@@ -26,41 +38,134 @@ class Credentials(BaseModel):
 
 
 class Me(BaseModel):
-    signed_in: bool
-    key_required: bool
+    signed_in: bool = Field(description="False for a guest too, who has the permission to read.")
+    key_required: bool = Field(description="False on a laptop, where every caller is the owner.")
+    has_provider: bool = Field(description="Whether /api/sign-in/start leads to a provider.")
     user: str | None
+    tenant: str | None
+    role: Role | None
+    groups: list[str]
     permissions: list[Permission]
+    sign_in_fault: str | None = Field(None, description="Why this browser's last sign-in failed; told once.")
 
 
 @router.get("/me")
-async def get_me(caller: Identified, service: Served) -> Me:
-    return _me(caller, service)
+def get_me(caller: Identified, service: Served, http: Request, response: Response) -> Me:
+    """It gives a guest the cookie under which their conversations are kept."""
+    if caller.via == "guest" and GUEST_COOKIE not in http.cookies:
+        _set_cookie(http, response, GUEST_COOKIE, secrets.token_urlsafe(32), KEY_SESSION_SECONDS)
+    me = _me(caller, service)
+    if fault := http.cookies.get(FAULT_COOKIE):
+        me.sign_in_fault = unquote(fault)
+        response.delete_cookie(FAULT_COOKIE)
+    return me
 
 
 @router.post("/sign-in")
-async def sign_in(body: Credentials, service: Served, http: Request, response: Response) -> Me:
+def sign_in(body: Credentials, service: Served, door: AtDoor, http: Request, response: Response) -> Me:
     """Trades the key for a cookie that scripts cannot read and other sites cannot send."""
-    caller = holder_of(body.key.strip().encode(), http, service)
-    if caller is STRANGER:
-        raise HttpError(401, "That is not the key; ask whoever runs this server for it.")
-    if service.settings.api_key:
-        # Behind a proxy that ends TLS, the page's Origin still tells how it was loaded.
-        is_secure = http.headers.get("origin", http.url.scheme).startswith("https")
-        response.set_cookie(
-            COOKIE, new_session(service), SESSION_SECONDS, httponly=True, samesite="strict", secure=is_secure
-        )
+    _note(http, door, service)
+    caller = door.member(body.key.strip() or body.key, None, address_of(http))
+    if caller.via != "laptop":
+        begin_session(http, response, door, caller)
+        deed_of(http).caller = caller
     return _me(caller, service)
 
 
+@router.get("/sign-in/start", **_REDIRECT)
+def start_sign_in(service: Served, door: AtDoor, http: Request) -> Response:
+    """For a browser. It goes to the provider, and comes back to the page."""
+    _check_provider(service)
+    door.sign_in_limit.count(address_of(http))
+    try:
+        address, browser = door.admission.leave_for_provider()
+    except SignInError as error:
+        return _back_with(error, service, http)
+    response = RedirectResponse(address, 303)
+    _set_cookie(http, response, ATTEMPT_COOKIE, browser, SIGN_IN_SECONDS, "lax")  # it returns from elsewhere
+    return response
+
+
+@router.get("/sign-in/callback", **_REDIRECT)
+def finish_sign_in(
+    service: Served, door: AtDoor, http: Request, code: Returned = "", state: Returned = ""
+) -> Response:
+    """The address to register with the provider."""
+    _check_provider(service)
+    _note(http, door, service)
+    deed = deed_of(http)
+    try:
+        if not code:
+            raise SignInError("The provider did not sign you in; try again.")
+        deed.caller = door.admission.return_from_provider(code, state, http.cookies.get(ATTEMPT_COOKIE, ""))
+    except SignInError as error:
+        deed.outcome, deed.details = "denied", {"cause": str(error)}
+        return _back_with(error, service, http)
+    deed.details = {"role": deed.caller.role, "groups": sorted(deed.caller.principal.groups)}
+    response = RedirectResponse(f"{service.settings.public_url}/", 303)
+    response.delete_cookie(ATTEMPT_COOKIE)
+    begin_session(http, response, door, deed.caller)
+    return response
+
+
 @router.post("/sign-out", status_code=204)
-async def sign_out(response: Response) -> None:
+def sign_out(door: AtDoor, http: Request, response: Response) -> None:
+    """It ends the session here, not that at the provider."""
+    if token := http.cookies.get(COOKIE):
+        door.admission.end_session(token)
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
 
 
+def begin_session(http: Request, response: Response, door: Door, caller: Caller) -> None:
+    admission = door.admission
+    if earlier := http.cookies.get(COOKIE):
+        admission.end_session(earlier)
+    _set_cookie(http, response, COOKIE, admission.begin_session(caller), admission.session_seconds(caller))
+
+
+def _set_cookie(
+    http: Request,
+    response: Response,
+    name: str,
+    value: str,
+    seconds: int,
+    samesite: Literal["strict", "lax"] = "strict",
+) -> None:
+    # Behind a proxy that ends TLS, the page's Origin or its public address tells how it was loaded.
+    loaded_from = http.headers.get("origin") or http.app.state.service.settings.public_url or http.url.scheme
+    is_secure = loaded_from.startswith("https")
+    response.set_cookie(name, value, seconds, httponly=True, samesite=samesite, secure=is_secure)
+
+
+def _note(http: Request, door: Door, service: Service) -> None:
+    """An attempt that fails is in the log of the server's own tenant."""
+    door.sign_in_limit.count(address_of(http))
+    deed = deed_of(http)
+    deed.kind, deed.action = "sign_in" if door.is_guarded() else None, http.scope["route"].name
+    deed.caller, deed.address = Caller(Principal(service.settings.tenant), None), address_of(http)
+
+
+def _check_provider(service: Service) -> None:
+    if not service.settings.oidc_issuer:
+        raise HttpError(404, "No provider is set up; sign in with a key, or set NAVIGATOR_OIDC_ISSUER.")
+
+
+def _back_with(error: SignInError, service: Service, http: Request) -> Response:
+    logger.warning("A sign-in failed: %s", error)
+    response = RedirectResponse(f"{service.settings.public_url}/", 303)
+    _set_cookie(http, response, FAULT_COOKIE, quote(str(error)[:400], safe="", errors="replace"), 60)
+    return response
+
+
 def _me(caller: Caller, service: Service) -> Me:
+    is_member = caller is not STRANGER and caller.via != "guest"
     return Me(
-        signed_in=caller is not STRANGER,
-        key_required=service.settings.api_key is not None,
-        user=None if caller is STRANGER else caller.principal.user,
+        signed_in=is_member,
+        key_required=caller.via != "laptop",
+        has_provider=bool(service.settings.oidc_issuer),
+        user=caller.principal.user if is_member else None,
+        tenant=caller.principal.tenant if is_member else None,
+        role=caller.role,
+        groups=sorted(caller.principal.groups),
         permissions=list(caller.permissions),
     )

@@ -24,7 +24,7 @@ tenants = _lasting(
     Column("created_at", DateTime(timezone=True), nullable=False),
 )
 
-# A tenant admits guests while it has a row here.
+# A tenant admits guests while it has a quota here.
 guests = _lasting("guests", Column("tenant", Text, primary_key=True), *_quota())
 
 # `role` and `groups` are what an admin gave; the provider's are those of the person's last sign-in.

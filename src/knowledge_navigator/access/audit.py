@@ -1,0 +1,108 @@
+"""Who asked, read and changed what. It names documents, and holds none of their text."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, delete, func, insert, select
+
+from knowledge_navigator.access.roles import STRANGER, Caller
+from knowledge_navigator.storage.rows import in_utc
+from knowledge_navigator.storage.tables.access import audit_events as events
+
+Kind = Literal["ask", "read", "change", "sign_in"]
+Outcome = Literal["ok", "denied", "failed"]
+
+MAX_CHARACTERS = 2_000
+MAX_ITEMS = 50
+MAX_DEPTH = 3
+EXPIRED_AT_ONCE = 100
+
+
+@dataclass(slots=True)
+class Deed:
+    """An event, while what is known of it still grows."""
+
+    action: str = ""
+    kind: Kind | None = None
+    """None is not recorded."""
+    caller: Caller = STRANGER
+    address: str | None = None
+    outcome: Outcome = "ok"
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class AuditEvent(BaseModel):
+    id: int
+    at: datetime
+    person: str
+    key_id: str | None
+    address: str | None = Field(description="Null for the command line.")
+    kind: Kind
+    action: str = Field(description="A route's operation id, or a command.", examples=["delete_document"])
+    outcome: Outcome
+    details: dict[str, Any]
+
+
+class AuditEvents(BaseModel):
+    total: int = Field(description="Of all that match, whatever the offset and the limit.")
+    events: list[AuditEvent]
+
+
+def save_deed(connection: Connection, deed: Deed, expiry: datetime) -> None:
+    """Each new event deletes some that have expired, so that no timer is needed."""
+    statement = insert(events).values(
+        tenant=deed.caller.principal.tenant,
+        user=deed.caller.principal.user,
+        at=datetime.now(UTC),
+        key_id=deed.caller.key_id,
+        address=deed.address,
+        kind=deed.kind,
+        action=deed.action,
+        outcome=deed.outcome,
+        details=deed.details,
+    )
+    connection.execute(statement)
+    expired = select(events.c.id).where(events.c.at <= expiry).limit(EXPIRED_AT_ONCE)
+    connection.execute(delete(events).where(events.c.id.in_(expired)))
+
+
+def read_events(
+    connection: Connection,
+    tenant: str,
+    since: datetime,
+    *,
+    person: str | None,
+    kind: Kind | None,
+    offset: int,
+    limit: int | None,
+) -> AuditEvents:
+    """Newest first."""
+    chosen = [events.c.tenant == tenant, events.c.at > since]
+    chosen += [column == value for column, value in ((events.c.user, person), (events.c.kind, kind)) if value]
+    query = select(events).where(*chosen).order_by(events.c.id.desc()).offset(offset).limit(limit)
+    return AuditEvents(
+        total=connection.execute(select(func.count()).where(*chosen)).scalar_one(),
+        events=[
+            AuditEvent.model_validate({**row, "person": row["user"], "at": in_utc(row["at"])})
+            for row in connection.execute(query).mappings()
+        ],
+    )
+
+
+def abridged(value: Any, clean: Callable[[str], str], depth: int = MAX_DEPTH) -> Any:
+    """What a caller sent, within bounds and fit to be stored as JSON."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return value
+    if isinstance(value, Mapping) and depth:
+        items = list(value.items())[:MAX_ITEMS]
+        return {abridged(str(name), clean): abridged(item, clean, depth - 1) for name, item in items}
+    if isinstance(value, list | tuple) and depth:
+        rest = [f"and {len(value) - MAX_ITEMS:,} more"] if len(value) > MAX_ITEMS else []
+        return [abridged(item, clean, depth - 1) for item in value[:MAX_ITEMS]] + rest
+    # Masked before it is cut, since half of a secret would not be recognised.
+    return clean(str(value)[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS]

@@ -1,0 +1,370 @@
+"""Who may see what: tenants, people, keys, guests, restrictions and the audit log."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    confirm,
+    err,
+    open_navigator,
+    out,
+    plain,
+    print_json,
+)
+from knowledge_navigator.errors import UsageError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from knowledge_navigator.access.keys import IssuedKey
+    from knowledge_navigator.access.people import Person
+
+app = typer.Typer()
+people = typer.Typer(
+    help="Manage who may use the server, their roles and their groups.", no_args_is_help=True
+)
+keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+tenants = typer.Typer(help="Manage tenants, which share a server and nothing else.", no_args_is_help=True)
+app.add_typer(people, name="people")
+app.add_typer(keys, name="keys")
+app.add_typer(tenants, name="tenants")
+
+_NOW_GUARDED = "From now on the server asks every caller for a key; `navigator keys clear` undoes that."
+
+
+class Role(StrEnum):
+    READER = "reader"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+
+class Kind(StrEnum):
+    ASK = "ask"
+    READ = "read"
+    CHANGE = "change"
+    SIGN_IN = "sign_in"
+
+
+PersonName = Annotated[str, typer.Argument(metavar="PERSON", help="An email address, or a program's name.")]
+TenantName = Annotated[str, typer.Argument(help="Small letters, digits and hyphens.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+@people.command("list")
+def list_people(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List everyone who was added, or has signed in at the provider."""
+    with open_navigator(library=library) as navigator:
+        found = navigator._access.people()
+    rows = [
+        [
+            person.name,
+            "disabled" if person.disabled else person.role or "",
+            ", ".join(person.groups),
+            ", ".join(filter(None, [person.provider_role, *person.provider_groups])),
+            _day(person.signed_in_at),
+        ]
+        for person in found
+    ]
+    columns = ["person", "role", "groups", "from the provider", "signed in"]
+    _print_list("people", found, as_json, columns, rows, "Nobody yet; use `navigator people add`.")
+
+
+@people.command("add")
+def add_person(
+    name: PersonName,
+    role: Annotated[Role, typer.Option(help="What they may do.")] = Role.READER,
+    groups: Annotated[list[str] | None, typer.Option("--group", help="One of their groups.")] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a person, or a program. They get in with a key, or at the provider."""
+    with open_navigator(library=library) as navigator:
+        _print_person(navigator._access.add_person(name, role=role, groups=groups or ()), as_json)
+
+
+@people.command("change")
+def change_person(
+    name: PersonName,
+    role: Annotated[Role | None, typer.Option(help="Their new role.")] = None,
+    join: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Put them in this group.")] = None,
+    leave: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Take them out of it.")] = None,
+    disabled: Annotated[
+        bool | None,
+        typer.Option("--disable/--enable", help="Shut them out, or let them in again.", show_default=False),
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change a person's role or groups, from their next request on."""
+    if not (role or join or leave or disabled is not None):
+        raise UsageError("Say what to change, with --role, --join, --leave, --disable or --enable.")
+    with open_navigator(library=library) as navigator:
+        person = navigator._access.person(name)
+        for group in set(leave or ()) - set(person.groups):
+            if group in person.provider_groups:
+                raise UsageError(f"The provider puts {person.name} in {group!r}; change that there.")
+            raise UsageError(
+                f"{person.name} is not in {group!r}; `navigator people list` shows their groups."
+            )
+        groups = {*person.groups, *(join or ())} - set(leave or ()) if join or leave else None
+        person = navigator._access.change_person(name, role=role, groups=groups, disabled=disabled)
+    _print_person(person, as_json)
+
+
+@people.command("remove")
+def remove_person(name: PersonName, library: LibraryOption = None) -> None:
+    """Remove a person, revoke their keys and erase their conversations."""
+    with open_navigator(library=library) as navigator:
+        person = navigator._access.person(name)
+        navigator._access.remove_person(name)
+    out().print(plain(f"Removed {person.name}."))
+    if person.provider_role:
+        err().print("The provider's groups will admit them again; change that there.")
+
+
+@keys.command("list")
+def list_keys(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List the keys, newest first."""
+    with open_navigator(library=library) as navigator:
+        found = navigator._access.keys()
+    rows = [
+        [
+            *(key.key_id, key.person, key.label, key.role, key.state),
+            _day(key.expires_at) or "never",
+            f"{key.used_today:,}" + (f" of {key.quota:,}" if key.quota else ""),
+        ]
+        for key in found
+    ]
+    columns = ["id", "person", "label", "role", "state", "expires", "asked today"]
+    _print_list("keys", found, as_json, columns, rows, "No keys yet; use `navigator keys create`.")
+
+
+@keys.command("create")
+def create_key(
+    person: PersonName,
+    role: Annotated[Role | None, typer.Option(help="A lesser role than the person's own.")] = None,
+    days: Annotated[int, typer.Option(min=0, help="Days until it expires; 0 is never.")] = 365,
+    quota: Annotated[int | None, typer.Option(help="The most questions a day.")] = None,
+    label: Annotated[str, typer.Option(help="What it is for.")] = "",
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a key that acts for a person, and print it this once."""
+    with open_navigator(library=library) as navigator:
+        was_guarded = navigator._access.is_guarded()
+        issued = navigator._access.issue_key(person, role=role, days=days or None, quota=quota, label=label)
+    _print_key(issued, as_json, was_guarded)
+
+
+@keys.command("revoke")
+def revoke_key(
+    key_id: Annotated[str, typer.Argument(metavar="ID", help="As `keys list` shows it, or the key itself.")],
+    library: LibraryOption = None,
+) -> None:
+    """Stop a key, and the sessions begun with it, from the next request on."""
+    with open_navigator(library=library) as navigator:
+        key = navigator._access.revoke_key(key_id)
+    out().print(plain(f"Revoked the key {key.key_id} of {key.person}."))
+
+
+@keys.command("clear")
+def clear_keys(yes: Yes = False, library: LibraryOption = None) -> None:
+    """Delete every tenant's keys and turn guests away, so that a server on loopback needs no key again."""
+    confirm("This deletes the keys of every tenant", yes=yes)
+    with open_navigator(library=library) as navigator:
+        navigator._access.unguard()
+        is_guarded = navigator._access.is_guarded()
+    rest = "API_KEY or the provider still guards the server." if is_guarded else "Restart the server."
+    out().print(f"The keys are deleted. {rest}")
+
+
+@tenants.command("list")
+def list_tenants(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List the tenants."""
+    with open_navigator(library=library, tenant="default") as navigator:
+        names = navigator._access.tenant_names()
+    if as_json:
+        print_json({"tenants": names})
+    else:
+        print("\n".join(names))
+
+
+@tenants.command("add")
+def add_tenant(
+    name: TenantName,
+    admin: Annotated[
+        str | None, typer.Option(metavar="PERSON", help="Add its first admin, and print their key.")
+    ] = None,
+    library: LibraryOption = None,
+) -> None:
+    """Add a tenant. Any command acts in it with --tenant."""
+    with open_navigator(library=library, tenant="default") as navigator:
+        was_guarded = navigator._access.is_guarded()
+        issued = navigator._access.add_tenant(name, admin)
+    err().print(f"Added the tenant {name}; act in it with --tenant {name}.")
+    if issued:
+        _print_key(issued, False, was_guarded)
+
+
+@tenants.command("remove")
+def remove_tenant(name: TenantName, yes: Yes = False, library: LibraryOption = None) -> None:
+    """Erase a tenant, with its documents, people, keys and audit log."""
+    with open_navigator(library=library, tenant="default") as navigator:
+        navigator._access.check_tenant(name)
+        confirm(f"This erases the tenant {name!r} with all its documents, people and records", yes=yes)
+        navigator._access.remove_tenant(name)
+    out().print(f"Removed the tenant {name}.")
+
+
+@app.command()
+def guests(
+    quota: Annotated[
+        int | None, typer.Option(help="Admit guests, for so many questions a day in all.")
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="Turn guests away.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Let anyone who reaches the server read what is not restricted, or show whether they may."""
+    if off and quota is not None:
+        raise UsageError("Give --quota or --off, but not both.")
+    with open_navigator(library=library) as navigator:
+        access = navigator._access
+        state = access.admit_guests(quota) if off or quota is not None else access.guests()
+    if as_json:
+        print_json(state.model_dump())
+    elif state.quota:
+        out().print(
+            f"Guests may ask {state.quota:,} questions a day, and have asked {state.used_today:,} today."
+        )
+    else:
+        out().print("Guests are not admitted.")
+
+
+@app.command()
+def restrict(
+    place: Annotated[str, typer.Argument(help="A folder, a document or a source.")],
+    groups: Annotated[list[str] | None, typer.Option("--group", help="A group that may read it.")] = None,
+    admins_only: Annotated[bool, typer.Option("--admins-only", help="No group may read it.")] = False,
+    lift: Annotated[bool, typer.Option("--lift", help="Take its restriction away.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a place for some groups, with whatever comes into it later."""
+    if bool(groups) + admins_only + lift != 1:
+        raise UsageError("Give one of --group, --admins-only and --lift.")
+    with open_navigator(library=library) as navigator:
+        if lift:
+            location = navigator.documents.unrestrict(place)
+            told, line = {"location": location}, f"{location} no longer has a restriction of its own."
+        else:
+            set_up = navigator.documents.restrict(place, groups or ())
+            told = set_up.model_dump()
+            count = f"{set_up.documents:,} document{'s' * (set_up.documents != 1)}"
+            line = f"{set_up.location} ({count}) is for {_readers(set_up.groups)}."
+    if as_json:
+        print_json(told)
+    else:
+        out().print(plain(line))
+
+
+@app.command()
+def restrictions(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List the places that are restricted to groups."""
+    with open_navigator(library=library) as navigator:
+        found = navigator.documents.restrictions()
+    rows: list[list[str | int]] = [[each.location, _readers(each.groups), each.documents] for each in found]
+    empty = "Nothing is restricted here; use `navigator restrict`."
+    _print_list("restrictions", found, as_json, ["place", "readers", "documents"], rows, empty)
+
+
+@app.command()
+def audit(
+    person: Annotated[str | None, typer.Option(help="Only what they did.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Only events of this kind.")] = None,
+    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="From this day on.")] = None,
+    limit: Annotated[int, typer.Option(min=0, help="The most events; 0 is all.")] = 50,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show who asked, read and changed what, newest first."""
+    with open_navigator(library=library) as navigator:
+        found = navigator._access.audit(
+            person=person,
+            kind=kind.value if kind else None,
+            since=since and since.astimezone(),
+            limit=limit or None,
+        )
+    rows = [
+        [
+            f"{event.at.astimezone():%Y-%m-%d %H:%M:%S}",
+            *(event.person, event.action, event.outcome),
+            "; ".join(f"{name}: {_brief(value)}" for name, value in event.details.items()),
+        ]
+        for event in found.events
+    ]
+    _print_list(
+        "events", found.events, as_json, ["when", "who", "did", "outcome", "what"], rows, "No events."
+    )
+    if found.total > len(rows):
+        err().print(f"These are the newest of {found.total:,}; --limit 0 shows all.")
+
+
+def _print_list(
+    name: str,
+    found: Sequence["BaseModel"],
+    as_json: bool,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str | int]],
+    empty: str,
+) -> None:
+    from knowledge_navigator.cli.tables import print_table
+
+    if as_json:
+        print_json({name: [each.model_dump(mode="json") for each in found]})
+    elif found:
+        print_table(columns, rows)
+    else:
+        out().print(empty)
+
+
+def _print_person(person: "Person", as_json: bool) -> None:
+    if as_json:
+        return print_json(person.model_dump(mode="json"))
+    role = "disabled" if person.disabled else person.role or f"{person.provider_role} by the provider"
+    return out().print(plain(f"{person.name}: {role}, in {', '.join(person.groups) or 'no group'}."))
+
+
+def _print_key(issued: "IssuedKey", as_json: bool, was_guarded: bool) -> None:
+    """The key stands alone on standard output, for a script to take."""
+    if as_json:
+        print_json(issued.model_dump(mode="json"))
+    else:
+        until = f"until {_day(issued.expires_at)}" if issued.expires_at else "until it is revoked"
+        err().print(
+            plain(f"This key acts for {issued.person} as {issued.role} {until}. It is not shown again.")
+        )
+        print(issued.key)
+    if not was_guarded:
+        err().print(_NOW_GUARDED)
+
+
+def _readers(groups: Sequence[str]) -> str:
+    return f"{', '.join(groups)} and admins" if groups else "admins only"
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_brief, value[:3])) + (", ..." if value[3:] else "")
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _day(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d}" if moment else ""

@@ -1,0 +1,84 @@
+"""Restricting a place, and bringing the entries in it into line."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from knowledge_navigator.domain.principal import Principal, Restriction
+from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.lookup import readable
+from knowledge_navigator.storage.places import Places
+from knowledge_navigator.storage.roots import within
+from knowledge_navigator.storage.rows import decode_restrictions, update_rows
+from knowledge_navigator.storage.scope import is_within
+from knowledge_navigator.storage.tables.documents import documents, entries
+
+
+class RestrictedPlace(BaseModel):
+    location: str = Field(examples=["uploads/hr"])
+    groups: list[str] = Field(description="A reader must be in one of them. With none, only admins read it.")
+    documents: int
+
+
+def restrict(publication: Publication, tenant: str, location: str, groups: Collection[str] | None) -> None:
+    """None lifts the restriction."""
+    places, location = Places(publication.connection, tenant), location.rstrip("/")
+    if places.groups.get(location) != (None if groups is None else frozenset(groups)):
+        places.set(location, groups)
+        _rewrite(publication, tenant, places, location)
+
+
+def follow_move(publication: Publication, tenant: str, old: str, new: str) -> None:
+    """After the entries of a folder have been given their new locations."""
+    places = Places(publication.connection, tenant)
+    places.follow(old, new)
+    _rewrite(publication, tenant, places, new)
+
+
+def describe_places(connection: Connection, tenant: str, only: str | None = None) -> list[RestrictedPlace]:
+    places = Places(connection, tenant)
+    count = select(func.count()).select_from(documents.join(entries))
+    return [
+        RestrictedPlace(
+            location=location,
+            groups=sorted(groups),
+            documents=connection.execute(count.where(_lies_in(tenant, places, location))).scalar_one(),
+        )
+        for location, groups in sorted(places.groups.items())
+        if only in (None, location)
+    ]
+
+
+def own_restrictions(connection: Connection, tenant: str, location: str) -> tuple[Restriction, ...]:
+    stored = connection.scalar(select(entries.c.own_restrictions).filter_by(tenant=tenant, location=location))
+    return decode_restrictions(stored) if stored else ()
+
+
+def is_closed_to(connection: Connection, principal: Principal, location: str) -> bool:
+    """Whether something there is hidden from the principal, or would be once they had written it."""
+    if principal.is_owner:
+        return False
+    places = Places(connection, principal.tenant)
+    hidden = _lies_in(principal.tenant, places, location) & ~readable(connection, principal)
+    return not all(each.admits(principal) for each in places.over(location)) or (
+        connection.scalar(select(entries.c.id).where(hidden).limit(1)) is not None
+    )
+
+
+def _lies_in(tenant: str, places: Places, location: str) -> ColumnElement[bool]:
+    root_ids = [root_id for root_id, root in places.roots.items() if is_within(root, location)]
+    return (entries.c.tenant == tenant) & (
+        within(entries.c.location, location) | entries.c.root_id.in_(root_ids)
+    )
+
+
+def _rewrite(publication: Publication, tenant: str, places: Places, location: str) -> None:
+    changed = []
+    for row in publication.connection.execute(select(entries).where(_lies_in(tenant, places, location))):
+        due = places.encode(row.location, decode_restrictions(row.own_restrictions), root_id=row.root_id)
+        if due != row.restrictions:
+            changed.append({"row_id": row.id, "restrictions": due})
+    if changed:
+        update_rows(publication.connection, entries, changed)
+        publication.log(ChangeKind.DOCUMENTS_CHANGED)
