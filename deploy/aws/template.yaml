@@ -133,8 +133,6 @@ Resources:
           NAVIGATOR_WORKER_WAIT_SECONDS: "1200"
           NAVIGATOR_MAX_FILE_MB: "4" # a request may be 6 MB, in Base64
           NAVIGATOR_TRUSTED_PROXIES: 127.0.0.1
-          # A function that is frozen within a transaction must not keep its locks.
-          PGOPTIONS: -c idle_in_transaction_session_timeout=20s
 
   # Signed requests would need every client to hash its body, so the server's own keys guard this.
   ServerUrl:

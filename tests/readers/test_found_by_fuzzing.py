@@ -94,3 +94,7 @@ def test_a_control_character_in_a_macro_does_not_cost_the_page():
 def test_a_book_without_its_contents_says_so(container):
     message = failure("a.epub", zipped({"META-INF/container.xml": container})).message
     assert "no list of contents" in message or "gone is missing" in message
+
+
+def test_a_garbled_charset_does_not_cost_the_message():
+    assert texts("a.eml", 'Content-Type: text/plain; charset="a\0"\n\nLunch.') == ["Lunch."]

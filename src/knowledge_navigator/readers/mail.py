@@ -109,7 +109,7 @@ def _body_blocks(part: EmailMessage, limits: Limits) -> list[Block]:
 def _text(part: EmailMessage) -> str:
     try:
         return _content(part).decode(part.get_content_charset(""))
-    except (LookupError, UnicodeError):  # it names no charset, or the wrong one
+    except (LookupError, ValueError):  # it names no charset, or the wrong one
         return decode(_content(part))
 
 
