@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from knowledge_navigator.ingestion.states import SourceState
 from knowledge_navigator.jobs.kinds.sync import refreshing
 from knowledge_navigator.jobs.queue import JobRequest
-from knowledge_navigator.server.access import Editor
+from knowledge_navigator.server.access import Admin, Editor
 from knowledge_navigator.server.fields import Name, RowId
 from knowledge_navigator.server.service import Served
 from knowledge_navigator.settings.sources import MAX_CRAWL_DEPTH, MAX_CRAWL_PAGES
@@ -35,7 +35,7 @@ def list_sources(caller: Editor, service: Served) -> SourceList:
 
 
 @router.post("", status_code=202)
-def add_source(new: NewSource, caller: Editor, service: Served) -> Job:
+def add_source(new: NewSource, caller: Admin, service: Served) -> Job:
     """Add a page, a site or a Confluence space. A private address must be named in the settings."""
     options = new.model_dump(exclude={"url"})
     address = service.navigator.sources.admit(new.url.strip(), **options)
@@ -43,13 +43,13 @@ def add_source(new: NewSource, caller: Editor, service: Served) -> Job:
 
 
 @router.post("/{source_id}/sync", status_code=202)
-def sync_source(source_id: RowId, caller: Editor, service: Served) -> Job:
+def sync_source(source_id: RowId, caller: Admin, service: Served) -> Job:
     """Bring it up to date now."""
     source = service.navigator.sources.get(source_id, principal=caller)
     return service.jobs.submit(refreshing(source.id, source.location), caller)
 
 
 @router.delete("/{source_id}", status_code=204)
-def remove_source(source_id: RowId, caller: Editor, service: Served) -> None:
+def remove_source(source_id: RowId, caller: Admin, service: Served) -> None:
     """Forget it, and erase its documents."""
     service.navigator.sources.remove(source_id, principal=caller)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from knowledge_navigator.domain.answer import ProfileName
 from knowledge_navigator.navigator.outflows import Outflow, outflows
-from knowledge_navigator.server.access import Admin, Anyone, Identified, Reader
+from knowledge_navigator.server.access import Anyone, IsKnown, Operator, Reader
 from knowledge_navigator.server.downloads import returns_file
 from knowledge_navigator.server.errors import RETRY_SECONDS
 from knowledge_navigator.server.health import Health, ServiceHealth
@@ -75,12 +75,12 @@ class Stats(BaseModel):
 
 @router.get("/healthz", name="get_healthz", **_HEALTH)
 @router.get("/health", **_HEALTH)
-async def get_health(caller: Identified, service: Served, response: Response) -> Health:
+async def get_health(is_known: IsKnown, service: Served, response: Response) -> Health:
     """As last checked, a few seconds ago. The reason is given only to those who may read the library."""
     health = service.monitor.health
     if health.status in ("starting", "down"):
         response.status_code, response.headers["Retry-After"] = 503, str(RETRY_SECONDS)
-    return health if caller.permissions else Health(status=health.status)
+    return health if is_known else Health(status=health.status)
 
 
 @router.get("/api/health")
@@ -133,7 +133,7 @@ def get_stats(caller: Reader, service: Served) -> Stats:
 
 
 @router.get("/metrics", **returns_file("text/plain"))
-def get_metrics(_: Admin, service: Served) -> Response:
+def get_metrics(_: Operator, service: Served) -> Response:
     """For Prometheus."""
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
