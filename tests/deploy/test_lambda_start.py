@@ -60,17 +60,22 @@ def test_a_server_without_a_key_does_not_start():
         assert process.returncode == 1
 
 
-def test_an_invocation_runs_a_worker_to_its_end_and_fails_with_it(empty_database_url):
-    stored = {"NAVIGATOR_API_KEY": "key", "NAVIGATOR_DATABASE_URL": empty_database_url}
-    with started("work", stored) as (process, url):
+def invocation(stored):
+    with started("work", {"NAVIGATOR_API_KEY": "key"} | stored) as (process, url):
 
         def invoke():
             assert process.poll() is None, process.stderr.read()
             with suppress(httpx.ConnectError):
-                return httpx.post(
-                    f"{url}/events", json={"source": "aws.events"}, timeout=120, trust_env=False
-                )
+                return httpx.post(f"{url}/events", json={}, timeout=180, trust_env=False)
 
-        assert eventually(invoke).json() == {"exit_status": 0}
-        run_sql(empty_database_url, "INSERT INTO alembic_version VALUES ('newer')")
-        assert invoke().status_code == 500
+        return eventually(invoke)
+
+
+def test_an_invocation_is_answered_once_its_worker_has_ended(empty_database_url):
+    assert invocation({"NAVIGATOR_DATABASE_URL": empty_database_url}).json() == {"exit_status": 0}
+    assert run_sql(empty_database_url, "SELECT count(*) FROM jobs") == [(0,)]
+
+
+def test_an_invocation_fails_with_its_worker():
+    reply = invocation({"NAVIGATOR_DATABASE_URL": "postgresql://unused", "NAVIGATOR_MAX_PAGES": "0"})
+    assert (reply.status_code, reply.json()) == (500, {"exit_status": 2})
