@@ -11,14 +11,15 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
+import logistic
 import numpy as np
 
 from knowledge_navigator.grounding import claims
-from knowledge_navigator.grounding.signals import Signals
+from knowledge_navigator.grounding.signals import Signals, log_odds
 from knowledge_navigator.models.encoders.roles import Entailment, Inference
 from knowledge_navigator.settings import load_settings
 
-FOLDS, SHUFFLES, PENALTY = 5, 10, 5.0
+SHUFFLES, PENALTY = 10, 5.0
 
 
 class RememberedEntailment(Entailment):
@@ -42,26 +43,11 @@ class RememberedEntailment(Entailment):
 
 
 def fit(signals: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Ridge logistic regression by Newton's method. The last weight is the bias."""
+    """The signals are standardised, so that the penalty weighs on all alike. The last weight is the bias."""
     mean, spread = signals.mean(axis=0), signals.std(axis=0)
-    inputs = np.column_stack([(signals - mean) / spread, np.ones(len(signals))])
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(12):
-        chances = 1 / (1 + np.exp(-inputs @ weights))
-        curvature = (inputs.T * chances * (1 - chances)) @ inputs + PENALTY * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, inputs.T @ (chances - labels) + PENALTY * weights)
+    weights = logistic.fit((signals - mean) / spread, labels, penalty=PENALTY)
     slopes = weights[:-1] / spread
     return np.append(slopes, weights[-1] - slopes @ mean)
-
-
-def held_out_verdicts(signals: np.ndarray, labels: np.ndarray, seed: int) -> np.ndarray:
-    folds = np.random.default_rng(seed).permutation(len(labels)) % FOLDS
-    verdicts = np.zeros(len(labels), bool)
-    for fold in range(FOLDS):
-        weights = fit(signals[folds != fold], labels[folds != fold])
-        odds = np.exp(signals[folds == fold] @ weights[:-1] + weights[-1])
-        verdicts[folds == fold] = odds / (1 + odds) >= claims.SUPPORTED_FROM
-    return verdicts
 
 
 def main() -> None:
@@ -78,7 +64,8 @@ def main() -> None:
     weighed = np.array([check.signals is not None for check in checks])
     signals = np.array([check.signals for check in checks if check.signals])
     verdicts = np.tile([check.supported for check in checks], (SHUFFLES, 1))
-    verdicts[:, weighed] = [held_out_verdicts(signals, labels[weighed], seed) for seed in range(SHUFFLES)]
+    held_out = [logistic.held_out_log_odds(signals, labels[weighed], fit, seed=n) for n in range(SHUFFLES)]
+    verdicts[:, weighed] = np.array(held_out) >= log_odds(claims.SUPPORTED_FROM)
     right = verdicts == labels
     figures = {
         "decided_by_rule": 1 - weighed.mean(),

@@ -79,6 +79,43 @@ def test_a_calculated_figure_passes_only_if_the_sum_can_be_redone(right, wrong, 
     assert not check_claim(right.replace(figure, wrong), POLICY, entailment).supported
 
 
+HANDBOOK = """The office opens at 9:00 and closes at 17:30 on weekdays.
+Marta Keller reports to Jonas Berg. Priya Nair founded the company and Tom Weiss joined in 2015.
+Contractors are not eligible for the bonus. Employees get a laptop. Backups are kept for 30 days.
+Before the reform, women were not allowed to vote or own property.
+They fought for the right to own property."""
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The office opens at 9 am.",
+        "On weekdays the office closes at 5:30 pm.",
+        "Backups are retained for 30 days.",
+        "Tom Weiss joined in 2015 and Priya Nair founded the company.",
+        "Before the reform, women did not have the right to own property.",
+    ],
+)
+def test_another_spelling_word_or_order_is_no_disagreement(claim, entailment):
+    check = check_claim(claim, HANDBOOK, entailment)
+    assert check.supported, check.reason
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The office opens at 9 pm.",
+        "The office closes at 9 am.",
+        "Jonas Berg reports to Marta Keller.",
+        "Priya Nair joined in 2015.",
+        "Employees are not eligible for the bonus.",
+        "Priya Nair founded the company with SEC approval.",
+    ],
+)
+def test_a_particular_from_another_place_in_the_evidence_is_stopped(claim, entailment):
+    assert not check_claim(claim, HANDBOOK, entailment).supported
+
+
 def test_a_figure_that_happens_to_be_a_sum_is_not_taken_for_one(entailment):
     assert not check_claim("The flight and the train cost $255.", POLICY, entailment).supported
 

@@ -18,6 +18,7 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
 SECRETS = [
     ("Use {} to sign in.", "AKIA" + RANDOM.upper()[:16]),
     ("export TOKEN={}", f"ghp_{RANDOM}"),
+    ("Why is {} refused?", "kn_3f9a1c07be52_" + "7d04e6b19ac3582f" * 4),
     ("The key ({}) is old.", f"sk-ant-api03-{RANDOM}"),
     ("Cookie {};", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
     ("Authorization: Bearer {}", RANDOM),

@@ -8,6 +8,7 @@ from knowledge_navigator.answering.drafts import Disagreement
 from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
 from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.blocks import BlockKind
+from knowledge_navigator.domain.english import CARDINALS, TENS
 from knowledge_navigator.domain.names import names_in
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
@@ -20,9 +21,7 @@ MAX_RIVALS = 3
 _SIMILAR_WORDING = 0.55
 _SIMILAR_AMONG_EDITIONS = 0.25
 _ABOUT_ALL = re.compile(r"(?i)\b(?:each|every|all|across)\b")
-_NUMBER_WORDS = frozenset(
-    terms_of("one two three four five six seven eight nine ten eleven twelve twenty thirty")
-)
+_NUMBER_WORDS = frozenset(terms_of(" ".join(CARDINALS | TENS)))
 
 
 class Settled(NamedTuple):

@@ -2,14 +2,11 @@
 
 import re
 
+from knowledge_navigator.domain.english import MONTH_NAMES, NAME_CONNECTORS, WEEKDAYS
 from knowledge_navigator.domain.terms import STOP_WORDS, fold
 
 _WORD = re.compile(r"[^\W_]+(?:[-'’.&][^\W_]+)*")
-_CONNECTORS = frozenset("of the de la le du da di del van von der den al el bin ibn for".split())
-_CALENDAR = frozenset(
-    """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday""".split()
-)
+_CALENDAR = frozenset([*MONTH_NAMES, *WEEKDAYS])
 _CODE = re.compile(r"(?<![\w-])(?:([^\W\d_]{1,12})[-_#:.]?|([A-Z]{2,8}) )(\d{3,})(?![\w]|[.,]\d)")
 YEAR = re.compile(r"(?<![\d,.])(?:1[0-9]|20)\d\d(?![\d]|[.,]\d)")
 
@@ -23,7 +20,7 @@ def names_in(sentence: str) -> list[str]:
         joined = joined and sentence[words[at - 1].end() : word.start()] in (" ", ". ")
         if word[0][0].isupper() and fold(word[0]) not in STOP_WORDS:
             runs[-1].append(word) if joined else runs.append([word])
-        elif joined and (fold(word[0]) in _CONNECTORS or word[0][0].isupper()):
+        elif joined and (fold(word[0]) in NAME_CONNECTORS or word[0][0].isupper()):
             runs[-1].append(word)
     names = []
     for run in runs:

@@ -7,20 +7,22 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.grounding.faults import Fault, Sureness, certain_if
 from knowledge_navigator.grounding.figures import Figure, figures_in, same_amount
 from knowledge_navigator.grounding.names import name_faults
 from knowledge_navigator.grounding.negations import negation_faults
 from knowledge_navigator.grounding.places import (
     CLEARLY_BETTER,
+    PLAINLY_BETTER,
     SOMEWHAT_BETTER,
-    Fault,
     Words,
     lies_in,
     likeness,
 )
-from knowledge_navigator.grounding.premises import Sentence
+from knowledge_navigator.grounding.premises import Sentence, premise_of
+from knowledge_navigator.grounding.substitutions import substituted, word_faults
 from knowledge_navigator.grounding.sums import Sum, redo
-from knowledge_navigator.grounding.units import SCALES, UNITS
+from knowledge_navigator.grounding.units import CLOCK, SCALES, TIMES_OF_DAY, UNITS
 from knowledge_navigator.grounding.vocabulary import Vocabulary
 
 # Addresses, flags and identifiers, which a reader would copy as they stand.
@@ -55,7 +57,26 @@ def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: V
     faults += [Fault(f"The evidence does not have “{literal}”.") for literal in lacking]
     faults += name_faults(ours, theirs, chosen, vocabulary)
     faults += negation_faults(claim, "\n".join(sentence.text for sentence in chosen))
+    faults += word_faults(ours, theirs, chosen[0])
     return Agreement(faults, sums)
+
+
+def respelt(claim: str, chosen: Sequence[Sentence]) -> str:
+    """With each figure as the evidence writes it: the entailment model cannot tell that 17:30 is 5:30 pm."""
+    premise = premise_of(chosen)
+    stated = [figure for figure in figures_in(premise) if _stands_alone(figure, premise)]
+    for figure in reversed(figures_in(claim)):
+        equal = [o for o in stated if same_amount(figure, o) and bool(figure.unit) == bool(o.unit)]
+        spellings = [premise[other.start : other.end] for other in equal]
+        if spellings and _stands_alone(figure, claim) and claim[figure.start : figure.end] not in spellings:
+            claim = claim[: figure.start] + spellings[0] + claim[figure.end :]
+    return claim
+
+
+def _stands_alone(figure: Figure, text: str) -> bool:
+    """Unlike a part of a code, a range or a date in digits."""
+    beside = text[max(0, figure.start - 1) : figure.start] + text[figure.end : figure.end + 1]
+    return not figure.is_idiom and not re.search(r"[\w/–-]", beside)
 
 
 def _figure_fault(
@@ -69,23 +90,28 @@ def _figure_fault(
 
     written = claim.text[figure.start : figure.end]
     equal = [other for other in stated if same_amount(figure, other)]
-    if figure.unit and not _names_unit(evidence.text, figure.unit, stated):
+    if figure.unit not in (None, CLOCK) and not _names_unit(evidence.text, figure.unit, stated):
         equal = [other for other in equal if other.unit]
     best = max(map(fit, equal), default=0)
-    rivals = [other for other in near if not same_amount(figure, other) and _same_sort(figure, other)]
-    rival = max(rivals, key=fit, default=None)
-    lead = fit(rival) - best if rival else 0
     is_lacking = not equal and not figure.is_idiom
     is_dated = figure.month and any(other.month for other in equal)
-    if rival and lead > SOMEWHAT_BETTER + figure.is_idiom and not is_dated:
-        instead = evidence.text[rival.start : rival.end]
-        reason, is_certain = f"The evidence says “{instead}”, not “{written}”.", lead > CLEARLY_BETTER + best
-        return Fault(reason, is_lacking or is_certain, claim.replaced(figure.start, figure.end, instead))
+    rivals = [
+        other
+        for other in near
+        if not same_amount(figure, other)
+        and (_same_sort(figure, other) or fit(other) > best + PLAINLY_BETTER)
+    ]
+    rival = max(rivals, key=fit, default=None)
+    if rival and (lead := fit(rival) - best) > SOMEWHAT_BETTER + figure.is_idiom and not is_dated:
+        sureness = Sureness.CERTAIN if is_lacking or lead > CLEARLY_BETTER + best else Sureness.POSSIBLE
+        return substituted(
+            claim, (figure.start, figure.end), evidence.text[rival.start : rival.end], sureness
+        )
     if is_lacking:
         return Fault(f"The evidence does not give “{written}”.")
     if not figure.is_idiom and not any(_same_role(figure, other, fit(other), claim) for other in equal):
         is_bare = any(other in near and not (figure.month or other.month or other.unit) for other in equal)
-        return Fault(f"The evidence gives “{written}” for something else.", is_certain=not is_bare)
+        return Fault(f"The evidence gives “{written}” for something else.", certain_if(not is_bare))
     return None
 
 
@@ -110,7 +136,8 @@ def _same_sort(figure: Figure, other: Figure) -> bool:
     """Whether one could be mistaken for the other, as a year and a time of day could not."""
     both_years = figure.value in _YEARS and other.value in _YEARS
     if figure.unit and (other.unit or other.value in _YEARS):
-        return other.unit == figure.unit or other.value == figure.value
+        are_times = {figure.unit, other.unit} <= TIMES_OF_DAY
+        return are_times or other.unit == figure.unit or other.value == figure.value
     return type(figure.value) is type(other.value) and (both_years or figure.value not in _YEARS)
 
 
@@ -123,7 +150,7 @@ def _same_role(figure: Figure, other: Figure, fit: float, claim: Words) -> bool:
     return bool(is_telling or fit or is_age)
 
 
-def _names_unit(evidence: str, unit: str, stated: Sequence[Figure]) -> bool:
+def _names_unit(evidence: str, unit: str | None, stated: Sequence[Figure]) -> bool:
     """A bare number takes its unit from a heading or a neighbour."""
     spelt = (UNITS.get(word) for word in re.findall(r"[^\W\d_]+|\W", evidence.lower()))
     return any(figure.unit == unit for figure in stated) or unit in spelt

@@ -12,8 +12,8 @@ from importlib.resources import files
 from math import exp
 from typing import TYPE_CHECKING
 
-from knowledge_navigator.grounding.agreement import compare
-from knowledge_navigator.grounding.places import Fault
+from knowledge_navigator.grounding.agreement import compare, respelt
+from knowledge_navigator.grounding.faults import Sureness
 from knowledge_navigator.grounding.premises import Sentence, covering, premise_of, split_evidence
 from knowledge_navigator.grounding.signals import Reading, Signals, log_odds, read_signals
 from knowledge_navigator.grounding.vocabulary import Vocabulary
@@ -26,11 +26,9 @@ SUPPORTED_FROM = 0.55
 """Above a half, since a false claim shown costs more than a true one left out."""
 WEIGHTS_FILE = "claim_weights.json"
 
-_MAX_DOUBTS = 4
-# Log odds.
-_CLEAR_ENTAILMENT = 1.0
-_CLEAR_PREFERENCE = 0.5
-_CLEAR_CONTRADICTION = 3.0
+_MAX_DOUBTS = 6
+_CLEAR_CONTRADICTION = 1.5
+"""In log odds."""
 
 _SOURCE = r"(?:passage|source|document)s? \d{1,2}(?:(?:,| and|, and| &) (?:passage )?\d{1,2})*\b"
 _NOT_STATED = re.compile(
@@ -70,12 +68,17 @@ def check_claim(claim: str, evidence: str, entailment: "Entailment") -> ClaimChe
     if _is_verbatim(claim, chosen[0]):
         return ClaimCheck(True, 1.0, "The evidence says so in the same words.", ranges)
     faults, sums = compare(claim, evidence, chosen, Vocabulary(entailment.encoder.tokenizer))
-    if certain := next((fault for fault in faults if fault.is_certain), None):
-        return ClaimCheck(False, 0.0, certain.reason, ranges)
-    reading = read_signals(claim, sentences, chosen, sums, entailment)
-    for doubt in faults[:_MAX_DOUBTS]:
-        if _is_upheld(doubt, premise_of(chosen), reading.signals, entailment):
-            return ClaimCheck(False, 0.0, doubt.reason, ranges)
+    faults = sorted(dict.fromkeys(faults), key=lambda fault: -fault.sureness)
+    if faults and faults[0].sureness is Sureness.CERTAIN:
+        return ClaimCheck(False, 0.0, faults[0].reason, ranges)
+    reading = read_signals(respelt(claim, chosen), sentences, chosen, sums, entailment)
+
+    def entailment_of(wording: str) -> float:
+        return log_odds(entailment.infer([(premise_of(chosen), wording)])[0].entailment)
+
+    for fault in faults[:_MAX_DOUBTS]:
+        if fault.stands(reading.signals.entailment, entailment_of):
+            return ClaimCheck(False, 0.0, fault.reason, ranges)
     if reading.signals.clause_contradiction > _CLEAR_CONTRADICTION:
         return ClaimCheck(False, 0.0, "The evidence says otherwise.", ranges)
     score = _chance(reading.signals)
@@ -94,14 +97,6 @@ def statement_of(claim: str) -> str:
 def _is_verbatim(claim: str, sentence: Sentence) -> bool:
     ours, theirs = (text.casefold().rstrip(" .!。") for text in (claim, statement_of(sentence.text)))
     return ours == theirs
-
-
-def _is_upheld(doubt: Fault, premise: str, signals: Signals, entailment: "Entailment") -> bool:
-    """The model is better at choosing between two wordings than at judging one, so it is given both."""
-    if doubt.corrected is None:
-        return signals.entailment < _CLEAR_ENTAILMENT
-    [corrected] = entailment.infer([(premise, doubt.corrected)])
-    return log_odds(corrected.entailment) > max(signals.entailment + _CLEAR_PREFERENCE, 0)
 
 
 @cache

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from knowledge_navigator.domain.english import CARDINALS, ORDINALS, TENS
 from knowledge_navigator.grounding import units
-from knowledge_navigator.grounding.units import CARDINALS, MONTHS, ORDINALS, SCALES, TENS, UNITS
+from knowledge_navigator.grounding.units import CLOCK, MONTHS, SCALES, TIMES_OF_DAY, UNITS
 
 
 def _either(words: Iterable[str]) -> str:
@@ -17,11 +18,13 @@ def _either(words: Iterable[str]) -> str:
 _NUMBER = re.compile(
     rf"""(?P<iso>\b\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
     |(?P<month>\b(?-i:{_either(month.title() for month in MONTHS)}|{_either(map(str.upper, MONTHS))})\b)
+    |\b(?:12(?::00)?\ )?(?:(?P<noon>noon|midday)|(?P<midnight>midnight))\b
     |(?P<minus>(?<![^\s(])[-−](?=[$€£¥₹]?\d))?(?P<currency>(?:[$€£¥₹]|\b(?:usd|eur|gbp|jpy|inr|chf))\ ?)?
      (?:(?P<fraction>(?:\d{{1,3}}[ -]?)?[¼½¾⅓⅔⅛]|(?:\d{{1,3}}[ -])?[1-7]/[2-8](?![\d/]))
        |(?P<version>\d{{1,9}}(?:\.\d{{1,9}}){{2,}})
-       |(?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?|(?<![\w.])\.\d{{1,30}})
-        (?P<minutes>:[0-5]\d(?!\d))?(?:(?:st|nd|rd|th)\b)?
+       |(?P<digits>\d\d?(?=\.[0-5]\d\ ?[ap]\.?m\b)
+          |(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?|(?<![\w.])\.\d{{1,30}})
+        (?P<minutes>[:.][0-5]\d(?!\d))?(?:(?:st|nd|rd|th)\b)?
        |\b(?P<words>(?:{_either(TENS)})(?:[ -](?:{_either([*CARDINALS, *ORDINALS])}))?
                     |{_either([*CARDINALS, *ORDINALS])}|twice|half|a(?=\ (?:{_either(SCALES)})\b))\b)
      (?P<scale>(?:[ -](?a:{_either(SCALES)})\b){{1,2}}|\ ?bn\b|(?(currency)(?:mn|[kmb])\b|k\b))?""",
@@ -65,8 +68,8 @@ def figures_in(text: str) -> list[Figure]:
     figures = [figure for match in _NUMBER.finditer(text) for figure in _figures_of(match)]
     for at in reversed(range(len(figures) - 1)):  # "5 to 10 minutes"
         low, high = figures[at], figures[at + 1]
-        if low.unit is None and _RANGE.fullmatch(text, low.end, high.start):
-            figures[at] = replace(low, unit=high.unit, per=high.per)
+        if low.unit in (None, CLOCK) and _RANGE.fullmatch(text, low.end, high.start):
+            figures[at] = replace(low, unit=_unit_of_range(low, high), per=high.per)
     for at, month in enumerate(figures):
         if isinstance(month.value, str) and month.value.startswith("month"):
             for beside in (at + 1, at - 1):
@@ -74,6 +77,13 @@ def figures_in(text: str) -> list[Figure]:
                     figures[beside] = replace(figures[beside], month=month.value)
                     break
     return figures
+
+
+def _unit_of_range(low: Figure, high: Figure) -> str | None:
+    """In "9 to 5 pm" the 9 is in the morning."""
+    if high.unit in ("am", "pm") and isinstance(low.value, Fraction) and isinstance(high.value, Fraction):
+        return high.unit if low.value % 12 <= high.value % 12 else "am" if high.unit == "pm" else "pm"
+    return high.unit or low.unit
 
 
 def _is_day_of(day: Figure, month: Figure, text: str) -> bool:
@@ -85,12 +95,18 @@ def same_amount(claimed: Figure, stated: Figure) -> bool:
     """Whether they agree in value, after exact conversion or a rounding that the claim admits to."""
     if isinstance(claimed.value, str) or isinstance(stated.value, str):
         return claimed.value == stated.value
+    if {claimed.unit, stated.unit} <= TIMES_OF_DAY:
+        return _hour(claimed.value, claimed.unit) == _hour(stated.value, stated.unit)
     if claimed.value == stated.value:
         return same_unit(claimed, stated) and len({claimed.month, stated.month} - {None}) < 2
     first, second = units.SIZES.get(claimed.unit or ""), units.SIZES.get(stated.unit or "")
     if first and second and first[0] == second[0] and claimed.value * first[1] == stated.value * second[1]:
         return True
     return same_unit(claimed, stated) and rounds_to(stated.value, claimed)
+
+
+def _hour(value: Fraction, unit: str | None) -> Fraction:
+    return value % 24 if unit == CLOCK else value % 12 + 12 * (unit == "pm")
 
 
 def rounds_to(exact: Fraction, figure: Figure) -> bool:
@@ -125,6 +141,8 @@ def _figures_of(match: re.Match[str]) -> Iterator[Figure]:
         is_plain = len(match["month"]) > 3 and match["month"] != "March"
         if beside_number or is_plain or re.fullmatch(r"[\w,] ", text[max(0, start - 2) : start]):
             yield Figure(start, end, f"month {MONTHS[match['month'].lower()]}")
+    elif match["noon"] or match["midnight"]:
+        yield Figure(start, end, Fraction(12), "pm" if match["noon"] else "am")
     elif match["version"]:
         yield Figure(start, end, match["version"])
     else:
@@ -149,7 +167,7 @@ def _amount(match: re.Match[str]) -> Figure:
         start,
         end,
         -value if match["minus"] else value,
-        unit,
+        unit or (CLOCK if match["minutes"] else None),
         per if per in units.PERIODS else None,
         step=step,
         is_rough=_HEDGE.search(text, max(0, start - 16), start) is not None,
@@ -167,6 +185,5 @@ def _value(match: re.Match[str]) -> tuple[Fraction, Fraction]:
         exact = (Fraction(part if part[0].isdecimal() else unicodedata.numeric(part)) for part in parts)
         return sum(exact, Fraction()).limit_denominator(100), Fraction(1)
     values = CARDINALS | TENS | ORDINALS | _OTHER_WORDS
-    return Fraction(sum(values.get(word, 0) for word in re.split("[ -]", match["words"].lower()))), Fraction(
-        1
-    )
+    parts = re.split("[ -]", match["words"].lower())
+    return Fraction(sum(values.get(word, 0) for word in parts)), Fraction(1)

@@ -1,27 +1,23 @@
 """Whether a claim's names are those of its evidence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from knowledge_navigator.domain.english import NAME_CONNECTORS
 from knowledge_navigator.domain.terms import STOP_WORDS, fold, terms_of
-from knowledge_navigator.grounding.places import (
-    CLEARLY_BETTER,
-    SOMEWHAT_BETTER,
-    Fault,
-    Words,
-    lies_in,
-    likeness,
-)
+from knowledge_navigator.grounding.faults import Fault, certain_if
+from knowledge_navigator.grounding.places import Range, Words, lies_in
 from knowledge_navigator.grounding.premises import Sentence
+from knowledge_navigator.grounding.substitutions import displaced
 from knowledge_navigator.grounding.units import MONTHS, UNITS
 from knowledge_navigator.grounding.vocabulary import LINKING_WORDS, Vocabulary
 
 Word = re.Match[str]
 
-_NOT_NAMES = STOP_WORDS | LINKING_WORDS | MONTHS.keys() | UNITS.keys()
-_GAP = re.compile(r"[ -]| (?:of|of the|de|van|von|[A-Z]\.) ")
+_NOT_NAMES = STOP_WORDS | LINKING_WORDS | MONTHS.keys()
+_GAP = re.compile(rf"[ -]| (?:of the|{'|'.join(NAME_CONNECTORS - {'the', 'for'})}|[A-Z]\.) ")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:]\s|\n)[\s\"'“‘(*#-]*$")
 _NAME_CHARACTERS = 30
 _ENDING = re.compile(r"\w?(?:an|ian|ese|ish|ic|i)s?")
@@ -33,36 +29,34 @@ def name_faults(
     spellings: dict[str, list[Word]] = {}
     for word in evidence.words:
         spellings.setdefault(_key(word), []).append(word)
-    ours = {_key(word) for word in claim.words}
-    near = [word for word in evidence.words if lies_in(word.start(), chosen)]
-    rivals = [word for word in near if _key(word) not in ours and _may_rival(word, vocabulary)]
-    initials = {_initials(name) for name in _runs([word for word in evidence.words if _is_capital(word)])}
-    names = list(_runs([word for word in claim.words if _is_name(word, vocabulary)]))
-    spelt_out = {_initials(name) for name in _runs([word for word in claim.words if _is_capital(word)])}
-    for name in names:
-        found = _places(name, spellings, initials | spelt_out)
-        written = claim.text[name[0].start() : name[-1].end()]
+    capitals = (filter(_is_capital, text.words) for text in (claim, evidence))
+    initials = {_initials(name) for words in capitals for name in _runs(words)}
+    near = [word for word in evidence.words if lies_in(word.start(), chosen) and _may_rival(word, vocabulary)]
+    for name in _runs(word for word in claim.words if _is_name(word, vocabulary)):
+        found = _places(name, spellings, initials)
+        unnamed = f"The evidence does not name “{claim.text[slice(*_span(name))]}”."
         if len(found) == len(name) and not any(found.values()):
-            yield Fault(f"The evidence does not name “{written}”.", not _may_be_term(name))
+            yield Fault(unnamed, certain_if(not _may_be_term(name)))
         for part, places in found.items():
             others = [place for other in found if other is not part for place in found[other]]
-            is_astray = bool(others) and not any(
-                _are_close(place, other) for place in places for other in others
-            )
-            best = max((likeness(claim, part.span(), evidence, place.span()) for place in places), default=0)
-            fits = {rival: likeness(claim, part.span(), evidence, rival.span()) for rival in rivals}
-            rival = max(
-                (rival for rival in rivals if rival not in places), key=fits.__getitem__, default=None
-            )
-            if rival and (lead := fits[rival] - best) > SOMEWHAT_BETTER:
-                is_certain = lead > CLEARLY_BETTER + best and (is_astray or _is_proper(part, vocabulary))
-                is_certain = is_certain and rival[0].isupper() == part[0].isupper()
-                reason = f"The evidence says “{rival[0]}”, not “{part[0]}”."
-                yield Fault(reason, is_certain, claim.replaced(*part.span(), rival[0]))
+            is_astray = bool(others) and not any(_are_close(a, b) for a in places for b in others)
+            is_proper = _is_proper(part, vocabulary)
+            rivals = [rival.span() for rival in near if rival not in places and part[0] not in rival[0]]
+            own = [place.span() for place in places]
+            yield from displaced(part.span(), own, rivals, claim, evidence, is_telling=is_astray or is_proper)
             if is_astray:
-                yield Fault(
-                    f"The evidence does not name “{written}”.", not places and _is_proper(part, vocabulary)
-                )
+                yield Fault(unnamed, certain_if(is_proper and not places))
+        if len(name) > 1:
+            # Word by word, a name's own parts would vouch for each other.
+            held = {place for places in found.values() for place in places}
+            names = list(_runs(sorted({*near, *held}, key=re.Match.start)))
+            own = [_span(each) for each in names if held.intersection(each)]
+            rivals = [_span(each) for each in names if not held.intersection(each)]
+            yield from displaced(_span(name), own, rivals, claim, evidence, is_telling=False)
+
+
+def _span(name: Sequence[Word]) -> Range:
+    return name[0].start(), name[-1].end()
 
 
 def _are_close(first: Word, second: Word) -> bool:
@@ -104,6 +98,10 @@ def _is_capital(word: Word) -> bool:
 def _is_name(word: Word, vocabulary: Vocabulary) -> bool:
     if not _is_capital(word) or word[0].lower() in _NOT_NAMES or word[0][-2] in "'’":
         return False
+    if word[0].lower() in UNITS:  # but the SEC is no second
+        return word[0].isupper() and not re.search(
+            r"\d", word.string[max(0, word.start() - 2) : word.end() + 2]
+        )
     opens = _OPENS_SENTENCE.search(word.string[max(0, word.start() - 8) : word.start()])
     return not (opens and word[0].istitle()) or vocabulary.is_name(word[0])
 
@@ -118,13 +116,12 @@ def _is_proper(word: Word, vocabulary: Vocabulary) -> bool:
 
 
 def _may_be_term(name: Sequence[Word]) -> bool:
-    """A rare word that opens the sentence, an abbreviation in brackets, or the letters of a code."""
+    """A rare word that opens the sentence, an abbreviation, or the letters of a code."""
     text, (start, end) = name[0].string, name[0].span()
-    is_gloss = text[start - 1 : start] + text[end : end + 1] == "()" and not name[0][0].istitle()
-    return len(name) == 1 and (start == 0 or is_gloss or text[end : end + 1].isdigit())
+    return len(name) == 1 and (start == 0 or not name[0][0].istitle() or text[end : end + 1].isdigit())
 
 
-def _runs(words: Sequence[Word]) -> Iterator[list[Word]]:
+def _runs(words: Iterable[Word]) -> Iterator[list[Word]]:
     run: list[Word] = []
     for word in words:
         if run and not _GAP.fullmatch(word.string, run[-1].end(), word.start()):

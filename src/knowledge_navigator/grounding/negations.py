@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from knowledge_navigator.domain.english import NEGATION
 from knowledge_navigator.domain.terms import terms_of
-from knowledge_navigator.grounding.places import Fault
+from knowledge_navigator.grounding.faults import Fault, Sureness, certain_if
 
+_IDIOM = r"not (?:just|merely)\b|no(?:,| matter| fewer than)"
 _NEGATION = re.compile(
-    r"\b(?:not(?! (?:only|just|merely)\b)|no(?![.,]| matter| (?:more|less|later|fewer) than)"
-    r"|never|cannot|neither|nor|none|nobody|nothing|without|\w+n['’]t)\b",
-    re.IGNORECASE,
+    rf"(?!{_IDIOM})(?:\b\w+n['’]t\b|{NEGATION}|\b(?:nobody|nothing|without)\b)", re.IGNORECASE
 )
 # Words by which a text can deny something without a negation.
 _DENIAL = re.compile(
@@ -20,7 +20,9 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[;:!?\n—]|[.,](?!\d)|\b(?:but|because|while|although|if|when|which|whereas)\b")
-_REMOVABLE = re.compile(r"(?<=can)not\b| not\b(?! only| just)| never\b|(?<=[sde])n['’]t\b")
+_OPPOSITES = {
+    "not": "", "never": "", "no": "", "without": "with", "cannot": "can", "can't": "can", "won't": "will",
+}  # fmt: skip
 _SCOPE = 4
 _ONLY_CLAIM_DENIES = "The claim denies what the evidence does not."
 
@@ -31,19 +33,24 @@ class _Clause(NamedTuple):
 
 
 class _Negated(NamedTuple):
+    word: re.Match[str]
     before: list[str]
     after: list[str]
 
 
 def negation_faults(claim: str, premise: str) -> Iterator[Fault]:
     ours, theirs = list(_clauses(claim)), list(_clauses(premise))
+    denials = [clause for clause in theirs if clause.denies]
     for negated in _negations(claim):
-        denials = [clause for clause in theirs if clause.denies]
-        is_certain = _affirmed(negated, theirs)
-        if is_certain or not any(set(negated.after[:3]) & set(clause.terms) for clause in denials):
-            yield Fault(_ONLY_CLAIM_DENIES, is_certain or not denials)
-    for match in _REMOVABLE.finditer(claim):
-        yield Fault(_ONLY_CLAIM_DENIES, False, claim[: match.start()] + claim[match.end() :])
+        affirmed = _without(negated, claim)
+        if not denials:
+            yield Fault(_ONLY_CLAIM_DENIES, Sureness.LIKELY, affirmed)
+        elif _affirmed(negated, theirs):
+            yield Fault(_ONLY_CLAIM_DENIES, certain_if(affirmed is None), affirmed)
+        elif not any(set(negated.after[:3]) & set(clause.terms) for clause in denials):
+            yield Fault(_ONLY_CLAIM_DENIES, Sureness.LIKELY)
+        if affirmed:
+            yield Fault(_ONLY_CLAIM_DENIES, Sureness.POSSIBLE, affirmed)
     for negated in _negations(premise):
         holding = [clause for clause in ours if set(negated.after[:2]) & set(clause.terms)]
         holding = _closest({*negated.before, *negated.after}, holding)
@@ -52,10 +59,7 @@ def negation_faults(claim: str, premise: str) -> Iterator[Fault]:
             and not any(clause.denies for clause in holding)
             and not _said_too(negated, holding, theirs)
         ):
-            # A denial of some other thing shares words with the claim too, so certainty needs a closer match.
-            wanted = {*negated.before[-1:], *negated.after[:2]}
-            is_same = len(wanted) > 1 and any(wanted <= set(clause.terms) for clause in holding)
-            yield Fault("The evidence denies what the claim states.", is_same and _affirmed(negated, ours))
+            yield Fault("The evidence denies what the claim states.", Sureness.LIKELY)
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
@@ -64,11 +68,18 @@ def _clauses(text: str) -> Iterator[_Clause]:
 
 
 def _negations(text: str) -> Iterator[_Negated]:
-    for clause in _CLAUSE_END.split(text):
-        for match in _NEGATION.finditer(clause):
-            yield _Negated(
-                terms_of(clause[: match.start()])[-_SCOPE:], terms_of(clause[match.end() :])[:_SCOPE]
-            )
+    for word in _NEGATION.finditer(text):
+        before, after = _CLAUSE_END.split(text[: word.start()])[-1], _CLAUSE_END.split(text[word.end() :])[0]
+        yield _Negated(word, terms_of(before)[-_SCOPE:], terms_of(after)[:_SCOPE])
+
+
+def _without(negated: _Negated, claim: str) -> str | None:
+    """The claim with this negation undone, where one word does that."""
+    word = negated.word[0].lower().replace("’", "'")
+    opposite = _OPPOSITES.get(word, word[:-3] if word.endswith("n't") else None)
+    if opposite is None:
+        return None
+    return " ".join(f"{claim[: negated.word.start()]}{opposite}{claim[negated.word.end() :]}".split())
 
 
 def _affirmed(negated: _Negated, clauses: list[_Clause]) -> bool:

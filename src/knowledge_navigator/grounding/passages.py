@@ -1,6 +1,7 @@
 """Checking a claim against passages of the library, and finding the sentences to cite for it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 PASSAGES_TRIED = 3
 
+# One answer reads the same passage several times.
+_instructions_in = lru_cache(maxsize=4096)(instructions_in)
+
 
 class Support(NamedTuple):
     check: ClaimCheck
@@ -24,14 +28,14 @@ class Support(NamedTuple):
 
 def trusted_quotes(passage: Passage) -> list[Quote]:
     """Its units, without those that address an AI: they are no evidence, and no model is shown them."""
-    orders = instructions_in(passage.chunk.text)
+    orders = _instructions_in(passage.chunk.text)
     return [q for q in quotes_of(passage) if not any(a < q.end and q.start < b for a, b in orders)]
 
 
 def heading_of(passage: Passage) -> str:
     """The title and headings, which often name what a sentence leaves implicit."""
     context = " ".join(passage.chunk.context.replace(" > ", ", ").split())
-    return "" if instructions_in(context) else context
+    return "" if _instructions_in(context) else context
 
 
 def check_quotes(claim: str, quotes: Sequence[Quote], entailment: "Entailment") -> Support:

@@ -7,7 +7,6 @@ A figure or a name that the evidence holds somewhere may still be the wrong one:
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from knowledge_navigator.domain.terms import STOP_WORDS, fold
 from knowledge_navigator.grounding.premises import Sentence
@@ -17,17 +16,11 @@ Range = tuple[int, int]
 CLEARLY_BETTER = 0.9
 """The margin of likeness by which another figure or name takes a place."""
 SOMEWHAT_BETTER = 0.2
+PLAINLY_BETTER = 1.4
+"""The same, for a rival that would not be mistaken for it otherwise."""
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|(?:[A-Z]\.){2,}|[^\W\d_]+(?:['’]t\b)?")
 _NEIGHBOURS = 4
-
-
-class Fault(NamedTuple):
-    reason: str
-    is_certain: bool = True
-    """If not, a clear verdict of the entailment model may overrule it: the claim may be a paraphrase."""
-    corrected: str | None = None
-    """The claim as the evidence seems to have it."""
 
 
 class Words:

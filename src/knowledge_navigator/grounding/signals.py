@@ -42,6 +42,8 @@ class Signals(NamedTuple):
     """Of its words, on average: common ones meet by chance."""
     length: float
     """The logarithm of their number."""
+    clauses: float
+    """The logarithm of their number: the weakest of many is weak by chance."""
 
 
 class Reading(NamedTuple):
@@ -84,6 +86,7 @@ def read_signals(
         clause_coverage=min(fmean(term[:_ROOT] in roots for term in terms) for terms in clause_terms),
         rarity=fmean(weights.values()),
         length=log(len(words)),
+        clauses=log(len(clauses)),
     )
     return Reading(signals, sorted(missing, key=lambda word: -weights[word]))
 

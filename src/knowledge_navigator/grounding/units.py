@@ -1,5 +1,7 @@
 """The spellings of units, currencies and dates, each under one name."""
 
+from knowledge_navigator.domain.english import MONTH_NAMES
+
 # Each group is one unit: its name, then its other spellings. A plural -s is implied.
 _UNITS = """
 percent % pct per-cent | percentage-point pp | basis-point bp | dollar $ usd | euro € eur | pound £ gbp lb lbs
@@ -15,7 +17,7 @@ percent % pct per-cent | percentage-point pp | basis-point bp | dollar $ usd | e
 | petabyte pb pib | kbps | mbps | gbps | hertz hz | kilohertz khz | megahertz mhz | gigahertz ghz | watt w
 | kilowatt kw | megawatt mw | gigawatt gw | kwh | mwh | volt v | kilovolt kv | ampere amp | milliampere ma
 | times fold | bar | psi | pascal pa | kpa | mpa | rpm | decibel db | calorie cal kcal
-| am a.m | pm p.m | bc bce | ad ce
+| am a.m | pm p.m | o'clock o’clock | bc bce | ad ce
 """
 
 _NAMED = {
@@ -25,6 +27,9 @@ _NAMED = {
 }
 UNITS = {f"{spelling}s": unit for spelling, unit in _NAMED.items() if len(spelling) > 2} | _NAMED
 TEMPERATURES = frozenset({"celsius", "fahrenheit", "kelvin"})
+CLOCK = "o'clock"
+"""The unit of a time that has no "am" or "pm"."""
+TIMES_OF_DAY = frozenset({"am", "pm", CLOCK})
 PERIODS = frozenset({"second", "minute", "hour", "day", "week", "month", "year"})
 
 # Exact equals, as multiples of a common unit.
@@ -59,16 +64,6 @@ SCALES = {
 }
 MONEY_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-_MONTHS = "january february march april may june july august september october november december"
-
-CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
-TENS = {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
-MONTHS = {
-    spelling: number for number, name in enumerate(_MONTHS.split(), 1) for spelling in (name, name[:3])
-} | {"sept": 9}
+MONTHS = {spelling: number for number, name in enumerate(MONTH_NAMES, 1) for spelling in (name, name[:3])} | {
+    "sept": 9
+}

@@ -9,7 +9,7 @@ _BASE64 = "[A-Za-z0-9+/]"
 _TOKEN = re.compile(
     r"""(?<![\w-])(?:
         A[KS]IA[0-9A-Z]{16}\b
-      | (?:gh[pousr]|github_pat|gsk|hf|npm|whsec|lsv2|dop_v1|shpat|[sr]k_live|[sr]k_test)_\w{16,}
+      | (?:gh[pousr]|github_pat|gsk|hf|kn|npm|whsec|lsv2|dop_v1|shpat|[sr]k_live|[sr]k_test)_\w{16,}
       | (?:sk|glpat|xox[abeprs]|xapp|tvly|pypi|GOCSPX)-[\w-]{16,}
       | (?:AIza|ATATT|ya29\.|hvs\.)[\w=-]{24,}
       | SG\.[\w-]{16,}\.[\w-]{16,}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from knowledge_navigator.domain.answer import Answer
@@ -11,6 +12,7 @@ from knowledge_navigator.guards.identifiers import card_and_identity_numbers_in,
 
 MASK = "•"  # means nothing in Markdown, unlike an asterisk
 _HANDLES = {"trace_id", "session_id"}  # the caller needs these back as they are
+_REMEMBERED_CHARACTERS = 4_000
 _TELLING_NAME = re.compile(
     r"pass|pwd|secret|token|key|credential|pin|cv[vc]|ssn|social|national|identity|licen|aadhaar"
     r"|phone|tel|mobile|birth|dob|account|routing|sort code",
@@ -65,8 +67,16 @@ def _sensitive_ranges(text: str, personal: bool, columns: Sequence[str] = ()) ->
 
 
 def _known_ranges(text: str, personal: bool) -> list[Range]:
-    ranges = [*credentials_in(text), *card_and_identity_numbers_in(text)]
-    return [*ranges, *personal_data_in(text)] if personal else ranges
+    """One answer holds the same passage several times, so short texts are remembered."""
+    return list((_remembered_scan if len(text) < _REMEMBERED_CHARACTERS else _scan)(text, personal))
+
+
+def _scan(text: str, personal: bool) -> tuple[Range, ...]:
+    ranges = (*credentials_in(text), *card_and_identity_numbers_in(text))
+    return (*ranges, *personal_data_in(text)) if personal else ranges
+
+
+_remembered_scan = lru_cache(maxsize=4096)(_scan)
 
 
 def _named_cells(text: str, columns: Sequence[str]) -> Iterator[tuple[str, str, int]]:

@@ -3,12 +3,10 @@
 import re
 
 from knowledge_navigator.answering.plan import AUXILIARY
+from knowledge_navigator.domain.english import NEGATION
 from knowledge_navigator.domain.terms import STOP_WORDS
 
-_NEGATION = re.compile(
-    r"(?i)\b(?:not(?! only)|no(?! (?:more|later|less) than|\.)|never|cannot|neither|nor|none"
-    r"|unsupported|unavailable|prohibited|forbidden)\b|n['’]t\b"
-)
+_NEGATIVE = re.compile(rf"(?i){NEGATION}|\b(?:unsupported|unavailable|prohibited|forbidden)\b")
 _QUESTION = re.compile(rf"(?i)^(?:([^,]*),\s*)??({AUXILIARY})(?:n['’]?t)?\s+(.+?)[?.\s]*$")
 _PRONOUNS = frozenset(["i", "we", "you", "it", "they", "he", "she", "there", "this", "that", "one"])
 _PREDICATE = re.compile(
@@ -18,7 +16,7 @@ _DETERMINERS = ("a", "an", "the", "my", "our", "all", "any")
 
 
 def is_negative(text: str) -> bool:
-    return _NEGATION.search(text) is not None
+    return _NEGATIVE.search(text) is not None
 
 
 def statement_of(question: str) -> str:

@@ -1,0 +1,20 @@
+"""The small, closed classes of English words that both the quoting writer and the gate must know."""
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+
+CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
+TENS = {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+
+MONTH_NAMES = "january february march april may june july august september october november december".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+
+NAME_CONNECTORS = frozenset("of the de la le du da di del van von der den al el bin ibn for".split())
+"""The small words inside a name."""
+
+NEGATION = r"\b(?:not(?! only)|no(?! (?:more|later|less) than|\.)|never|cannot|neither|nor|none)\b|n['’]t\b"
+"""A pattern, to be matched in any case."""
