@@ -29,12 +29,13 @@ from sqlalchemy import text
 
 from knowledge_navigator import Navigator
 from knowledge_navigator.domain.principal import OWNER
-from knowledge_navigator.domain.terms import terms_of
 from scripts.services import S3, Postgres, Service, Valkey
 
 NAVIGATOR = [sys.executable, "-m", "knowledge_navigator"]
 FAULTS = ("server", "worker", "postgres", "valkey")
 SENDERS = 4
+LETTERS = str.maketrans("0123456789", "bcdfghjkmn")
+"""For a code that stays one term, where digits would be split off."""
 PATIENCE = 1200
 
 
@@ -121,7 +122,7 @@ class Team(ExitStack):
 
 def import_with(team: Team, label: str, count: int, faults: Sequence[Callable[[], None]]) -> dict[str, Any]:
     """The faults strike while files are both being sent and being read. All under `wrong` must be 0."""
-    codes = {f"{label}/depot-{n}.md": f"{label}{n}x" for n in range(count)}
+    codes = {f"{label}/depot-{n}.md": f"{label}{str(n).translate(LETTERS)}x" for n in range(count)}
     files = {name: f"# Depot {code}\n\nThe manager of depot {code} is Ada.\n" for name, code in codes.items()}
     of_import = f"FROM jobs WHERE name LIKE '{label}/%'"
 
@@ -152,12 +153,12 @@ def import_with(team: Team, label: str, count: int, faults: Sequence[Callable[[]
     held = documents.browse(search=f"uploads/{label}/").documents
     copies = Counter(each.document.source.removeprefix("uploads/") for each in held)
     states = [team.call(0, "GET", f"/api/jobs/{job_id}").json()["state"] for job_id in job_ids]
-    question = {"query": f"Who is the manager of depot {label}{count - 1}x?"}
+    question = {"query": f"Who is the manager of depot {[*codes.values()][-1]}?"}
     wrong = {
         "jobs_not_ready": sum(state != "ready" for state in states),
         "lost": sum(name not in copies for name in files),
         "doubled": len(held) - len(copies) + sum(each.chunk_count != 1 for each in held),
-        "not_found_once": sum(len(keyword_hits(corpus, code)) != 1 for code in codes.values()),
+        "not_found_once": sum(len(corpus.search_keywords({code: 1.0}, 3)) != 1 for code in codes.values()),
         "other_original": sum(
             documents.original(each.document.id).decode()
             != files[each.document.source.removeprefix("uploads/")]
@@ -176,10 +177,6 @@ def import_with(team: Team, label: str, count: int, faults: Sequence[Callable[[]
         "seconds": round(seconds, 1),
         "wrong": wrong,
     }
-
-
-def keyword_hits(corpus: Any, code: str) -> list[Any]:
-    return list(corpus.search_keywords({max(terms_of(code), key=len): 1.0}, 3))
 
 
 def restart(service: Service) -> None:

@@ -15,7 +15,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job
 from psycopg import AsyncConnection, OperationalError, sql
 
-from knowledge_navigator.errors import CancelledError, NavigatorError, OutageError, StorageError
+from knowledge_navigator.errors import CancelledError, NavigatorError, StorageError
 from knowledge_navigator.ingestion.embedding import CHUNKS_AT_ONCE
 from knowledge_navigator.jobs.broker import JOB
 from knowledge_navigator.jobs.kinds import all_kinds
@@ -54,6 +54,8 @@ class TeamRunner:
         return self._shift is not None and self._shift.has_begun and not self._shift.ending.is_set()
 
     def start(self) -> None:
+        for name in ("procrastinate", "psycopg.pool"):  # they tell each outage in dozens of tracebacks
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._thread.start()
 
     def stop(self) -> None:
@@ -74,8 +76,7 @@ class TeamRunner:
                         runner.run(shift.run())
             except Exception as error:
                 if shift.has_begun or last_fault != str(error):
-                    is_ours = not isinstance(error, NavigatorError | ConnectorException | OperationalError)
-                    logger.warning("Jobs are held up: %s", error, exc_info=is_ours)
+                    _tell("all", error)
                 last_fault = str(error)
             self._stopping.wait(RECONNECT_SECONDS)
         with suppress(StorageError):
@@ -107,6 +108,8 @@ class _Shift:
             self.has_begun = True
             while not (self.ending.is_set() or any(lane.done() for lane in lanes)):
                 await asyncio.sleep(0.2)
+            if not self.ending.is_set():
+                logger.warning("The queue's connection was lost; it is being made again.")
             self.ending.set()
             for lane in lanes:
                 lane.cancel()  # which Procrastinate takes for a request to stop in order
@@ -193,9 +196,10 @@ class _Watchful(PsycopgConnector):
     async def execute_query_async(self, query: LiteralString, **arguments: Any) -> None:
         try:
             await super().execute_query_async(query, **arguments)
-        except ConnectorException:
+        except ConnectorException as error:
+            if not self._ending.is_set():
+                _tell("the queue", error)
             self._ending.set()
-            raise
 
 
 class _Backoff(BaseRetryStrategy):
@@ -204,19 +208,24 @@ class _Backoff(BaseRetryStrategy):
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
         is_stop = isinstance(exception, CancelledError | asyncio.CancelledError)
         if not is_stop:
-            logger.warning("A job is held up: %s", exception, exc_info=not isinstance(exception, OutageError))
+            _tell(job.queue, exception)
         return RetryDecision(retry_in={"seconds": 0 if is_stop else min(MAX_RETRY_SECONDS, 2**job.attempts)})
 
 
 @contextmanager
 def _told(lane: str) -> Iterator[None]:
-    """In a line, where Procrastinate would log a traceback."""
     try:
         yield
     except CancelledError:
         pass
-    except (NavigatorError, ConnectorException) as error:
-        logger.warning("Jobs (%s) are held up: %s", lane, error)
+    except Exception as error:
+        _tell(lane, error)
+
+
+def _tell(what: str, error: BaseException) -> None:
+    is_ours = not isinstance(error, NavigatorError | ConnectorException | OperationalError)
+    cause = error.__cause__ if isinstance(error, ConnectorException) else None
+    logger.warning("Jobs (%s) are held up: %s", what, cause or error, exc_info=error if is_ours else None)
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

@@ -19,13 +19,15 @@ class Listener:
 
     def __init__(self, navigator: Navigator, host: str, port: int) -> None:
         settings = navigator.settings
-        if settings.api_key is None and not is_loopback(host):
-            raise UsageError(
-                f"Others could reach the library at {host!r}; set API_KEY first, or leave out --host."
-            )
         _ = navigator._parts.library  # one that cannot be opened is an error now, not at each request
+        is_exposed = not is_loopback(host)
+        if is_exposed and not navigator._access.is_guarded():
+            raise UsageError(
+                f"Others could reach the library at {host!r}; set API_KEY or make a key with "
+                "`navigator keys create` first, or leave out --host."
+            )
         config = uvicorn.Config(
-            create_app(navigator),
+            create_app(navigator, is_exposed=is_exposed),
             ws="none",
             log_config=None,
             access_log=False,

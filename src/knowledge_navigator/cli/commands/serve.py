@@ -23,7 +23,7 @@ LogLevelOption = Annotated[LogLevel, typer.Option(help="Logs are JSON, on standa
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Any address but loopback needs API_KEY.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     log_level: LogLevelOption = LogLevel.INFO,
     library: LibraryOption = None,

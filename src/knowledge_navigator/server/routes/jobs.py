@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from knowledge_navigator.jobs.kinds.upload import COLLECTION
 from knowledge_navigator.jobs.queue import JobRequest
+from knowledge_navigator.navigator.documents import UPLOADS
 from knowledge_navigator.readers.formats import format_of, why_unsupported
 from knowledge_navigator.server.access import Editor
 from knowledge_navigator.server.errors import HttpError
@@ -21,13 +21,14 @@ from knowledge_navigator.storage.jobs import Job, JobList
 
 router = APIRouter(prefix="/api", tags=["Jobs"])
 
-FORM_BYTES = 64_000
+FORM_BYTES, FORM_FIELDS = 64_000, 110
 _FORM = {
     "type": "object",
     "required": ["file"],
     "properties": {
         "file": {"type": "string", "format": "binary"},
         "path": {"type": "string", "description": "A relative path, instead of the file's name."},
+        "groups": {"type": "array", "items": {"type": "string"}, "description": "Only these may read it."},
     },
 }
 _ESCAPED_BY_BROWSERS = re.compile("%(?:0A|0D|22)")
@@ -42,7 +43,7 @@ async def upload(caller: Editor, service: Served, http: Request) -> Job:
     """Add a document as `uploads/PATH`, or replace the one there. Follow the job until it is `ready`."""
     # The form is read here and not as a parameter, so that a stranger's file is refused unread.
     allow_body(http, service.settings.max_file_mb * MEGABYTE + FORM_BYTES)
-    async with http.form(max_files=1, max_fields=10) as form:
+    async with http.form(max_files=1, max_fields=FORM_FIELDS) as form:
         file, path = form.get("file"), form.get("path")
         if not isinstance(file, UploadFile):
             raise HttpError(422, "Send the document as the field `file` of a multipart form.")
@@ -50,15 +51,17 @@ async def upload(caller: Editor, service: Served, http: Request) -> Job:
         name = _checked(path if path and isinstance(path, str) else named)
         if not file.size:
             raise HttpError(422, f"{name} is empty; check the file and send it again.")
-        request = JobRequest(kind="upload", name=name, file=file.file)
+        groups = [group for group in form.getlist("groups") if isinstance(group, str) and group]
+        await run_in_threadpool(service.navigator.documents._check_upload, name, groups, caller)
+        request = JobRequest(kind="upload", name=name, arguments={"groups": groups}, file=file.file)
         return await run_in_threadpool(service.jobs.submit, request, caller)
 
 
 def _checked(name: str) -> str:
-    location = Upload(COLLECTION, name, b"", source_type=None, restrictions=()).location
+    location = Upload(UPLOADS, name, b"", source_type=None, restrictions=()).location
     if format_of(name) is None:
         raise HttpError(415, why_unsupported(name))
-    return location.removeprefix(f"{COLLECTION}/")
+    return location.removeprefix(f"{UPLOADS}/")
 
 
 @router.post("/demo", status_code=202)

@@ -38,7 +38,7 @@ def list_sources(caller: Editor, service: Served) -> SourceList:
 def add_source(new: NewSource, caller: Admin, service: Served) -> Job:
     """Add a page, a site or a Confluence space. A private address must be named in the settings."""
     options = new.model_dump(exclude={"url"})
-    address = service.navigator.sources.admit(new.url.strip(), **options)
+    address = service.navigator.sources.admit(new.url.strip(), principal=caller, **options)
     return service.jobs.submit(JobRequest(kind="sync", name=address, arguments=options), caller)
 
 

@@ -1,0 +1,1 @@
+from tests.server.running import shared_reader  # noqa: F401
