@@ -51,7 +51,7 @@ def hits(navigator, query=REFUNDS, **options):
 
 
 def contents(client):
-    hashes = [client.hgetall(key) for key in client.keys() if client.type(key) == "hash"]
+    hashes = [client.hgetall(key) for key in client.scan_iter() if client.type(key) == "hash"]
     return json.dumps([client.keys(), hashes])
 
 

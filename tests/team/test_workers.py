@@ -1,4 +1,4 @@
-"""Servers and workers on a real PostgreSQL, as threads of this process, each with a data folder of its own."""
+"""Servers and workers on a real PostgreSQL, as threads of this process."""
 
 import threading
 from collections import Counter
