@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -27,6 +28,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Start-up makes a million objects that stay, and the default threshold would walk them again and again.
+    gc.set_threshold(50_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would use the local code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -38,21 +38,20 @@ class Asking:
 
     def warm_up(self) -> None:
         """Load the encoders while LangGraph is imported; together they take as long as the slower."""
-        parts = self._parts
-
-        def load() -> None:
-            parts.reader.encoder.load()
-            _ = parts.scorer
-            parts.embedder.count_tokens([""])
-            if parts.library.embedder_name:
-                parts.embedder.embed_query("")
-
         with ThreadPoolExecutor(1) as pool:
-            loading = pool.submit(load)
+            loading = pool.submit(self._load_encoders)
             from knowledge_navigator.answering.graph import question_graph
 
             question_graph()
             loading.result()
+
+    def _load_encoders(self) -> None:
+        parts = self._parts
+        parts.reader.encoder.load()
+        _ = parts.scorer
+        parts.embedder.count_tokens([""])
+        if parts.library.embedder_name:
+            parts.embedder.embed_query("")
 
     def ask(self, request: Request) -> Answer:
         return self.run(request)["answer"]
@@ -63,7 +62,10 @@ class Asking:
             kept = self._traces().history(request.session_id, request.principal)
             request = replace(request, history=request.history or kept)
         run = self._prepare(request)
-        from knowledge_navigator.answering.graph import run_graph
+        if request.is_only:
+            from knowledge_navigator.answering.flow import walk as run_graph
+        else:
+            from knowledge_navigator.answering.graph import run_graph
 
         lookup = self.caching.lookup(request, run)
         state = run_graph(replace(run, cached=lookup.find) if lookup else run)
@@ -98,7 +100,7 @@ class Asking:
         started = time.monotonic()
         corpus = parts.library.view(request.principal, sources=request.sources, root=request.root)
         if warm and (corpus.size.chunks or settings.web_search != "off") and not parts.has("warm"):
-            parts.once("warm", self.warm_up)
+            parts.once("warm", self._load_encoders if request.is_only else self.warm_up)
             started = time.monotonic()  # a download must not use up the deadline
         profile = PROFILES[request.profile or settings.profile]
         if request.k:

@@ -25,6 +25,8 @@ class Request:
     principal: Principal = OWNER
     record: bool = True
     cache: bool = True
+    is_only: bool = False
+    """The process ends after this question, so nothing is prepared for further ones."""
     on_step: Callable[[TraceStep], None] | None = None
     cancelled: threading.Event | None = None
 

@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,14 +57,14 @@ def ask(
     if (question is None) == (batch is None):
         raise UsageError("Give either a question or --batch FILE.")
     options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile, "k": k}
-    request = Request(query="check" if question is None else question, session_id=session, **options)
+    request = None if question is None else Request(query=question, session_id=session, **options)
     with open_navigator(library=library) as navigator:
         if folder:
             options["root"] = _refresh(navigator, folder)
-        if batch is not None:
-            _answer_batch(navigator, batch, options)
+        if request is None:
+            _answer_batch(navigator, batch or "", options)
             return
-        answer = navigator._asking.ask(Request(query=request.query, session_id=session, **options))
+        answer = navigator._asking.ask(replace(request, root=options.get("root"), is_only=True))
         if as_json:
             print_json(answer.model_dump(mode="json"))
         else:

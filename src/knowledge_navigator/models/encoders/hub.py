@@ -47,12 +47,17 @@ def model_folder(name: str) -> Path:
 def folder_on_disk(name: str) -> Path | None:
     if (local := Path(name).expanduser()).is_dir():
         return local
+    if name in PINNED_REVISIONS:  # by the cache's documented layout, to spare the client's slow import
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", PINNED_REVISIONS[name])
+        return folder if (folder / SAFETENSORS).is_file() else None
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
     for file in _weight_choices(name):
         try:
-            found = try_to_load_from_cache(name, file, revision=PINNED_REVISIONS.get(name))
+            found = try_to_load_from_cache(name, file)
         except HFValidationError:
             raise ModelError(
                 f"{name!r} is neither a folder nor a model's name; correct the setting."

@@ -1,0 +1,111 @@
+"""The nodes of the question graph, and what leads from one to the next.
+
+screen -> resolve -> cache -> plan -> retrieve -> rerank -> (hop) -> assess -> write -> verify -> finish
+                                         ^                             |                  |
+                                         +------ repair (bounded) <----+------------------+--> refuse
+
+With a language model, these come between the last `verify` and `finish` or `refuse`:
+
+compose -> gate -> critic -> choose
+   ^--------+        +--> rewrite -> retrieve
+"""
+
+from collections.abc import Callable
+
+from knowledge_navigator.answering.nodes import composing, finishing, searching, understanding, writing
+from knowledge_navigator.answering.nodes.steps import Node, is_late, run_step
+from knowledge_navigator.answering.state import Run, State
+
+Edge = Callable[[State, Run], str]
+END = "__end__"  # as LangGraph names it
+
+
+def _ending(state: State, run: Run) -> str:
+    return "finish" if finishing.is_showable(state, run) else "refuse"
+
+
+def _conclusion(state: State, run: Run) -> str:
+    """Where the quoting writer is done."""
+    if is_late(run):
+        return "choose" if "judged" in state else _ending(state, run)
+    return "compose" if composing.wants_prose(state, run) else _without_prose(state, run)
+
+
+def _without_prose(state: State, run: Run) -> str:
+    has_prose = "written" in state
+    if run.models.critic and not has_prose and finishing.is_showable(state, run):
+        return "critic"
+    return "choose" if "setback" in state else _ending(state, run)
+
+
+def _unless_set_back(following: str) -> Edge:
+    def edge(state: State, run: Run) -> str:
+        if not state["setback"]:
+            return following
+        return "compose" if composing.wants_stricter(state, run) else _without_prose(state, run)
+
+    return edge
+
+
+def _repair_or_conclude(state: State, run: Run) -> str:
+    may_repair = run.strategy == "agentic" and len(state.get("corrections", [])) < run.settings.max_repairs
+    return "repair" if state["shortfall"] and may_repair and not is_late(run) else _conclusion(state, run)
+
+
+def _then(following: str) -> Edge:
+    return lambda state, run: _conclusion(state, run) if is_late(run) else following
+
+
+NODES: dict[str, tuple[Node, Edge]] = {
+    "screen": (understanding.screen, _then("resolve")),
+    "resolve": (understanding.resolve, _then("cache")),
+    "cache": (understanding.cache, lambda state, run: END if "answer" in state else "plan"),
+    "plan": (understanding.plan, _then("retrieve")),
+    "retrieve": (searching.retrieve, _then("rerank")),
+    "rerank": (searching.rerank, lambda state, run: "hop" if searching.wants_hop(state) else "assess"),
+    "hop": (searching.hop, _then("assess")),
+    "assess": (
+        searching.assess,
+        lambda state, run: _repair_or_conclude(state, run) if state["shortfall"] or is_late(run) else "write",
+    ),
+    "write": (writing.write, lambda state, run: "verify"),
+    "verify": (writing.verify, _repair_or_conclude),
+    "repair": (
+        searching.repair,
+        lambda state, run: _conclusion(state, run) if state["shortfall"] else "retrieve",
+    ),
+    "compose": (composing.compose, _unless_set_back("gate")),
+    "gate": (composing.gate, _unless_set_back("critic")),
+    "critic": (
+        composing.critic,
+        lambda state, run: "rewrite" if composing.wants_rewrite(state, run) else "choose",
+    ),
+    "rewrite": (composing.rewrite, _then("retrieve")),
+    "choose": (composing.choose, _ending),
+    "finish": (finishing.finish, lambda state, run: END),
+    "refuse": (finishing.refuse, lambda state, run: END),
+}
+"""Each node, and what chooses the next. A node that sets `refusal` always leads to "refuse"."""
+
+
+FIRST = "screen"
+
+
+def following(name: str, state: State, run: Run) -> str:
+    return "refuse" if "refusal" in state and name != "refuse" else NODES[name][1](state, run)
+
+
+def walk(run: Run) -> State:
+    """The final state, as `graph.run_graph` gives it, for a process that ends after one question.
+
+    Importing LangGraph takes several times as long as the answer.
+    """
+    state: State = {"notices": [], "trace": []}
+    name = FIRST
+    while name != END:
+        update = run_step(name, NODES[name][0], state, run)
+        update["notices"] = state["notices"] + update.get("notices", [])
+        update["trace"] = state["trace"] + update["trace"]
+        state.update(update)
+        name = following(name, state, run)
+    return state
