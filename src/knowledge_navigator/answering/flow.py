@@ -91,8 +91,12 @@ NODES: dict[str, tuple[Node, Edge]] = {
 FIRST = "screen"
 
 
-def following(name: str, state: State, run: Run) -> str:
-    return "refuse" if "refusal" in state and name != "refuse" else NODES[name][1](state, run)
+def advance(name: str, state: State, run: Run) -> tuple[State, str]:
+    """Run one node: what it changes, and the node that follows."""
+    node, edge = NODES[name]
+    update = run_step(name, node, state, run)
+    after = state | update
+    return update, "refuse" if "refusal" in after and name != "refuse" else edge(after, run)
 
 
 def walk(run: Run) -> State:
@@ -103,9 +107,8 @@ def walk(run: Run) -> State:
     state: State = {"notices": [], "trace": []}
     name = FIRST
     while name != END:
-        update = run_step(name, NODES[name][0], state, run)
+        update, name = advance(name, state, run)
         update["notices"] = state["notices"] + update.get("notices", [])
         update["trace"] = state["trace"] + update["trace"]
         state.update(update)
-        name = following(name, state, run)
     return state

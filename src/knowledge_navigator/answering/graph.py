@@ -7,9 +7,9 @@ import langsmith
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
-from knowledge_navigator.answering.flow import FIRST, NODES, following
-from knowledge_navigator.answering.nodes.steps import run_step
+from knowledge_navigator.answering.flow import FIRST, NODES, advance
 from knowledge_navigator.answering.state import Run, State
 
 __all__ = ["NODES", "question_graph", "run_graph"]
@@ -26,14 +26,11 @@ def question_graph() -> CompiledStateGraph[State, Run, State, State]:
 
 
 def _add(graph: StateGraph[State, Run, State, State], name: str) -> None:
-    def step(state: State, runtime: Runtime[Run]) -> State:
-        return run_step(name, NODES[name][0], state, runtime.context)
-
-    def edge(state: State, runtime: Runtime[Run]) -> str:
-        return following(name, state, runtime.context)
+    def step(state: State, runtime: Runtime[Run]) -> Command[str]:
+        update, following = advance(name, state, runtime.context)
+        return Command(update=update, goto=following)
 
     graph.add_node(name, step)
-    graph.add_conditional_edges(name, edge)
 
 
 def run_graph(run: Run) -> State:

@@ -138,7 +138,7 @@ def _retrieved(candidate: Candidate, rank: int, *, personal: bool) -> Retrieved:
         keyword_score=candidate.keyword_score,
         vector_score=candidate.vector_score,
         fused_score=candidate.fused_score,
-        rerank_score=candidate.relevance,
+        rerank_score=None if candidate.is_forecast else candidate.relevance,
         rank_before=candidate.rank_before,
         rank_after=rank,
     )

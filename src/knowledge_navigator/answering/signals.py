@@ -10,7 +10,7 @@ from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
-from knowledge_navigator.domain.terms import index_terms, terms_of, words_of
+from knowledge_navigator.domain.terms import index_terms, term_set, terms_of, words_of
 from knowledge_navigator.grounding.figures import figures_in
 from knowledge_navigator.retrieval.query import Query
 from knowledge_navigator.retrieval.search import Searcher
@@ -52,7 +52,7 @@ def evidence_signals(findings: Findings, draft: Draft, searcher: Searcher) -> di
     query = findings.query
     passages = {quote.passage.id: quote.passage for quote in draft.quotes}
     cited = [candidate for candidate in findings.candidates if candidate.passage.id in passages]
-    context = {term for passage in passages.values() for term in index_terms(passage.chunk.context)}
+    context = {term for passage in passages.values() for term in term_set(passage.chunk.context)}
     around = {term for passage in passages.values() for term in index_terms(passage.chunk.search_text)}
     quoted = context.union(*(quote.terms for quote in draft.quotes))
     lacking = query.weights.keys() - query.matched(around)

@@ -6,7 +6,7 @@ from functools import cached_property
 from knowledge_navigator.domain.blocks import BlockKind, split_cells
 from knowledge_navigator.domain.documents import Passage, Segment
 from knowledge_navigator.domain.sentences import sentence_ranges
-from knowledge_navigator.domain.terms import count_words, index_terms
+from knowledge_navigator.domain.terms import count_words, term_set
 
 _WHOLE = (BlockKind.TABLE_ROW, BlockKind.CODE, BlockKind.HEADING)
 
@@ -55,7 +55,7 @@ class Quote:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(index_terms(self.text))
+        return term_set(self.text)
 
     @cached_property
     def words(self) -> int:

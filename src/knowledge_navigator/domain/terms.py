@@ -102,6 +102,12 @@ def index_text(text: str) -> str:
     return " ".join([*map(_terms_of_pieces.__getitem__, folded.split()), *_codes_in(folded)])
 
 
+@lru_cache(maxsize=10_000)
+def term_set(text: str) -> frozenset[str]:
+    """The index terms of a sentence or a heading. Answering looks at the same ones again and again."""
+    return frozenset(index_terms(text))
+
+
 def has_cjk(text: str) -> bool:
     return _IS_CJK.search(text) is not None
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
-from knowledge_navigator.domain.terms import index_terms
+from knowledge_navigator.domain.terms import term_set
 from knowledge_navigator.grounding.passages import trusted_quotes
 
 
@@ -21,6 +21,8 @@ class Candidate:
     """What the searches, and the document's standing, add to the reranker's logit."""
     logit: float | None = None
     """The reranker's, where it has scored the passage."""
+    is_forecast: bool = False
+    """The logit is what the reranker was expected to give: too little to be worth running it."""
 
     @property
     def score(self) -> float:
@@ -37,7 +39,7 @@ class Candidate:
 
     @cached_property
     def context_terms(self) -> frozenset[str]:
-        return frozenset(index_terms(self.passage.chunk.context))
+        return term_set(self.passage.chunk.context)
 
     @cached_property
     def terms(self) -> frozenset[str]:

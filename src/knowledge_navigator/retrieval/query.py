@@ -48,13 +48,20 @@ class Query:
     """Terms that stand for one of the question's, such as an acronym's long form."""
 
     def matched(self, terms: Set[str]) -> set[str]:
-        direct = {term for term in self.weights if term in terms}
-        return direct | {term for term, others in self.synonyms.items() if others <= terms}
+        matched = {term for term in self.weights if term in terms}
+        if self.synonyms:
+            matched.update(term for term, others in self.synonyms.items() if others <= terms)
+        return matched
 
     def coverage(self, terms: Set[str]) -> float:
         """The weighted share of the question that these terms hold."""
-        total = sum(self.weights.values())
-        return sum(self.weights[term] for term in self.matched(terms)) / total if total else 0.0
+        held = self.matched(terms) if self.synonyms else terms
+        covered = total = 0.0
+        for term, weight in self.weights.items():
+            total += weight
+            if term in held:
+                covered += weight
+        return covered / total if total else 0.0
 
 
 def analyse(text: str, corpus: Corpus, *, context: str = "") -> Query:

@@ -1,6 +1,6 @@
 """The cross-encoder's order. It reads the part of each passage that matters, which is three times cheaper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
@@ -9,6 +9,9 @@ from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
 
 WINDOW_WORDS = 50
+ROUND = 2
+"""Fixed, and not the number of cores, so that every machine gives the same answer."""
+OUT_OF_REACH = 10.0
 _CHARACTERS_PER_WORD = 10  # bounds a window of code, whose words cost many tokens each
 
 
@@ -53,6 +56,40 @@ def score_candidates(
     logits = reranker.score(query.text, [window_text(query, candidate, words) for candidate in candidates])
     for candidate, logit in zip(candidates, logits, strict=True):
         candidate.logit = logit
+
+
+def score_contenders(query: Query, candidates: Sequence[Candidate], reranker: Scorer) -> None:
+    """Score a few at a time, while any of the rest may still come near the best.
+
+    Those left over get their forecast, and count as scored: other editions and parallel sentences are among them.
+    """
+    covered = {
+        each: query.coverage(each.context_terms.union(*(quote.terms for quote in window(query, each))))
+        for each in candidates
+    }
+    done, waiting = list(candidates[:ROUND]), list(candidates[ROUND:])
+    score_candidates(query, done, reranker)
+    while waiting:
+        best = max(done, key=lambda candidate: candidate.score)
+        gaps = {each: _forecast_gap(best, each, covered) for each in waiting}
+        waiting.sort(key=gaps.__getitem__)
+        if gaps[waiting[0]] > OUT_OF_REACH:
+            for each in waiting:
+                each.logit, each.is_forecast = best.score - gaps[each] - each.prior, True
+            return
+        score_candidates(query, waiting[:ROUND], reranker)
+        done, waiting = done + waiting[:ROUND], waiting[ROUND:]
+
+
+def _forecast_gap(best: Candidate, other: Candidate, covered: Mapping[Candidate, float]) -> float:
+    """How far below the best score the other's will be. A linear regression, whose error is about 3."""
+    return (
+        5.7
+        + 0.49 * (best.logit or 0.0)
+        + 1.76 * (best.prior - other.prior)
+        + 3.4 * covered[best]
+        - 14.4 * covered[other]
+    )
 
 
 def by_score(candidates: Sequence[Candidate]) -> list[Candidate]:

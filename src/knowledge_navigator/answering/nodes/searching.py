@@ -12,7 +12,7 @@ from knowledge_navigator.retrieval import hop_need
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.currency import standing
 from knowledge_navigator.retrieval.overlap import OverlapScorer
-from knowledge_navigator.retrieval.reranking import by_score, score_candidates
+from knowledge_navigator.retrieval.reranking import by_score, score_candidates, score_contenders
 
 RERANKING_STRATEGIES = ("reranked", "routed", "agentic")
 _SIDE_CANDIDATES = 5
@@ -53,8 +53,9 @@ def rerank(state: State, run: Run) -> State:
             best_by_keyword = max(findings.candidates, key=lambda c: c.keyword_score or 0.0, default=None)
             if best_by_keyword and best_by_keyword not in chosen and best_by_keyword.quotes:
                 chosen[-1] = best_by_keyword
-        score_candidates(findings.query, chosen, run.scorer)
-        scored += len(chosen)
+        score = score_contenders if reorders else score_candidates
+        score(findings.query, chosen, run.scorer)
+        scored += sum(not candidate.is_forecast for candidate in chosen)
         if reorders and findings.query.is_english:
             findings.candidates = by_score(findings.candidates)
     return {"findings": state["findings"], "detail": {"scored": scored, "reordered": reorders}}
