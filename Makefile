@@ -1,12 +1,28 @@
-# Each target makes the environment it needs. PYTHON must be 3.11 or later.
+# Each target makes the environment it needs. PYTHON must be 3.11 or later. CONTRIBUTING.md describes the targets.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint serve clean
+.PHONY: demo serve ingest eval bench test lint generated check run deploy clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/navigator demo
+
+serve: $(VENV)/.runtime
+	$(BIN)/navigator serve
+
+ingest: $(VENV)/.runtime
+	$(if $(DOCS),,$(error Name what to add: make ingest DOCS=FOLDER))
+	$(BIN)/navigator ingest "$(DOCS)"
+
+eval: $(VENV)/.runtime
+	$(BIN)/navigator eval run $(if $(QUESTIONS),"$(QUESTIONS)") --gate
+
+bench: $(VENV)/.runtime
+	$(if $(and $(PEER),$(SETS)),,$(error Name a peer and question sets: make bench PEER="COMMAND" SETS="FOLDER..."))
+	$(BIN)/navigator models pull
+	$(BIN)/python benchmarks/side_by_side.py $(SETS) --peer "$(PEER)" $(OPTIONS)
 
 test: $(VENV)/.development
 	$(BIN)/navigator models pull
@@ -18,19 +34,30 @@ lint: $(VENV)/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-serve: $(VENV)/.runtime
-	$(BIN)/navigator serve
+generated: $(VENV)/.development
+	$(BIN)/python -m scripts.write_reference
+	$(BIN)/python -m scripts.write_promises
+
+check: $(VENV)/.development
+	@$(BIN)/python scripts/check.py "$(MAKE)"
+
+run:
+	$(PYTHON) deploy/write_secrets.py
+	docker compose up --build --detach --wait
+
+deploy:
+	deploy/aws/deploy.sh $(PARAMETERS)
 
 clean:
-	rm -rf $(VENV)
+	rm -rf $(VENV) build
 
-$(BIN)/python:
+$(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(INSTALL) .
 	touch $@
 
-$(VENV)/.development: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,ocr,mcp,team]"
+$(VENV)/.development: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(INSTALL) ".[dev,ocr,mcp,team]"
 	touch $@ $(VENV)/.runtime

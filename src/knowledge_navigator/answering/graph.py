@@ -12,7 +12,6 @@ from langgraph.types import Command
 from knowledge_navigator.answering.flow import FIRST, NODES, advance
 from knowledge_navigator.answering.state import Run, State
 
-__all__ = ["NODES", "question_graph", "run_graph"]
 _STEPS_AN_ATTEMPT = 20
 
 

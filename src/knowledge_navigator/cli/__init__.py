@@ -5,16 +5,35 @@ import importlib
 import io
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
 from knowledge_navigator.cli import commands
-from knowledge_navigator.cli.common import plain
+from knowledge_navigator.cli.common import Commands, plain
 from knowledge_navigator.errors import NavigatorError, UsageError
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"knowledge-navigator {version('knowledge-navigator')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=Commands,
+        callback=_options,
         name="navigator",
         help="Answers from your documents, each sentence cited and checked. Try `navigator demo`.",
         no_args_is_help=True,

@@ -1,7 +1,7 @@
 """The units that answers are made of: a sentence, a table row or a piece of code."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from knowledge_navigator.domain.blocks import BlockKind, split_cells
 from knowledge_navigator.domain.documents import Passage, Segment
@@ -9,6 +9,7 @@ from knowledge_navigator.domain.sentences import sentence_ranges
 from knowledge_navigator.domain.terms import count_words, term_set
 
 _WHOLE = (BlockKind.TABLE_ROW, BlockKind.CODE, BlockKind.HEADING)
+_sentence_ranges = lru_cache(maxsize=4096)(sentence_ranges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,5 +77,5 @@ def quotes_of(passage: Passage) -> list[Quote]:
             quotes.append(Quote(passage, segment, segment.start, segment.end, row_columns))
         else:
             offset = segment.start
-            quotes += [Quote(passage, segment, offset + a, offset + b) for a, b in sentence_ranges(text)]
+            quotes += [Quote(passage, segment, offset + a, offset + b) for a, b in _sentence_ranges(text)]
     return [quote for quote in quotes if quote.text]

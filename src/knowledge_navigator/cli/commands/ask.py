@@ -59,12 +59,11 @@ def ask(
     options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile, "k": k}
     request = None if question is None else Request(query=question, session_id=session, **options)
     with open_navigator(library=library) as navigator:
-        if folder:
-            options["root"] = _refresh(navigator, folder)
+        options |= _whose_and_where(navigator, folder)
         if request is None:
             _answer_batch(navigator, batch or "", options)
             return
-        answer = navigator._asking.ask(replace(request, root=options.get("root"), is_only=True))
+        answer = navigator._asking.ask(replace(request, is_only=True, **options))
         if as_json:
             print_json(answer.model_dump(mode="json"))
         else:
@@ -90,8 +89,7 @@ def chat(
     options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile}
     session, answer = session or uuid.uuid4().hex[:12], None
     with open_navigator(library=library) as navigator:
-        if folder:
-            options["root"] = _refresh(navigator, folder)
+        options |= _whose_and_where(navigator, folder)
         err().print(
             f"Conversation {plain(session)}. /new starts afresh, /explain shows the steps, /quit ends.",
             style="dim",
@@ -143,11 +141,18 @@ def _prompt() -> str:
         return "/quit"
 
 
+def _whose_and_where(navigator: "Navigator", folder: Path | None) -> dict[str, Any]:
+    return {"principal": navigator.settings.owner, "root": folder and _refresh(navigator, folder)}
+
+
 def _refresh(navigator: "Navigator", folder: Path) -> Path:
     """Index the folder's text. Its vectors can wait until the question is answered."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from knowledge_navigator.cli.stages import stage_bars
 
-    with stage_bars() as progress:
+    with stage_bars() as progress, ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(navigator._asking.load_encoders)  # a fault shows when the question loads them again
         report = navigator.documents.ingest(folder, wait_for_vectors=False, progress=progress)
     if failed := [entry for entry in report.documents if entry.status == "failed"]:
         err().print(f"{len(failed)} of the files could not be read; `navigator list --problems` says why.")
@@ -155,9 +160,7 @@ def _refresh(navigator: "Navigator", folder: Path) -> Path:
 
 
 def _embed_if_quick(navigator: "Navigator", folder: Path) -> None:
-    from knowledge_navigator.domain.principal import OWNER
-
-    if navigator._parts.library.view(OWNER).size.chunks_without_vector <= _QUICK_TO_EMBED:
+    if navigator._parts.library.view(navigator.settings.owner).size.chunks_without_vector <= _QUICK_TO_EMBED:
         navigator.documents.embed_missing()
     else:
         err().print(

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.errors import ModelError
+from knowledge_navigator.models.encoders.counting import TokenCounter
 from knowledge_navigator.models.encoders.runtime import CORES, Encoder, Outputs
 
 if TYPE_CHECKING:
@@ -31,8 +33,11 @@ class LocalEmbedder:
         self._prompts: dict[str, str] = declared or (_E5_PROMPTS if is_e5 else {})
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        encodings = self.encoder.tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [len(encoding) for encoding in encodings]
+        return self._counter(texts)
+
+    @cached_property
+    def _counter(self) -> TokenCounter:
+        return TokenCounter(self.encoder.tokenizer)
 
     def embed_passages(self, texts: Sequence[str]) -> Vector:
         prefix = self._prompts.get("passage") or self._prompts.get("document", "")

@@ -148,6 +148,6 @@ def system_health(service: Service) -> SystemHealth:
 
 
 def _nodes() -> list[str]:
-    from knowledge_navigator.answering.graph import NODES  # LangGraph loads beside the models
+    from knowledge_navigator.answering.flow import NODES
 
     return list(NODES)
