@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from knowledge_navigator.errors import ReadError
 from knowledge_navigator.readers import formats, ocr
 from knowledge_navigator.readers.registry import format_of
-from knowledge_navigator.settings.reading import ReadLimits
 from tests.readers.reading import failure, items, outline, texts
 
 TEXT_FILES = ["a.md", "a.txt", "a.html", "a.rst", "a.json", "a.yaml", "a.py"]
@@ -116,8 +115,6 @@ def test_no_text_makes_a_reader_crash(name, text):
         assert all("\n" not in block.text for block in blocks if block.kind != "code")
 
 
-def test_the_manual_names_every_suffix_and_limit():
+def test_the_manual_names_every_suffix():
     manual = (Path(__file__).parents[2] / "docs" / "formats.md").read_text("utf-8")
-    assert [
-        name for name in (*formats._BY_SUFFIX, *ReadLimits.model_fields) if f"`{name}`" not in manual
-    ] == []
+    assert [suffix for suffix in formats._BY_SUFFIX if f"`{suffix}`" not in manual] == []

@@ -6,9 +6,9 @@ import httpx
 import pytest
 import tenacity
 
-from knowledge_navigator import http
 from knowledge_navigator.cli import main
 from knowledge_navigator.errors import ReadError
+from knowledge_navigator.http import Client, attempts
 from knowledge_navigator.ingestion import sync
 from knowledge_navigator.readers.registry import read_file
 from knowledge_navigator.settings import load_settings
@@ -29,7 +29,7 @@ def without_waiting(monkeypatch):
                 yield task.key, error
 
     monkeypatch.setattr(sync, "read_in_workers", read_here)
-    monkeypatch.setattr(http, "_BACKOFF", tenacity.wait_none())
+    monkeypatch.setattr(attempts, "_BACKOFF", tenacity.wait_none())
     monkeypatch.setenv("NAVIGATOR_CRAWL_RATE", "10000")
 
 
@@ -70,7 +70,7 @@ def site():
 def network(monkeypatch):
     """Every client gets a stubbed resolver and transport, so no look-up is made and no connection tried."""
     network = Network()
-    defaults = http.Client.__init__.__kwdefaults__
+    defaults = Client.__init__.__kwdefaults__
     monkeypatch.setitem(defaults, "resolve", network.resolve)
     monkeypatch.setitem(defaults, "transport", httpx.MockTransport(network.answer))
     return network

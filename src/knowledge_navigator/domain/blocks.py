@@ -16,6 +16,9 @@ class BlockKind(StrEnum):
     TABLE_ROW = "table_row"
 
 
+TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
+
+
 @dataclass(frozen=True, slots=True)
 class Place:
     """A page in the wide sense. Chunks never cross from one place to the next."""

@@ -52,6 +52,10 @@ def too_deep(limits: Limits) -> ReadError:
     )
 
 
+def out_of_memory() -> ReadError:
+    return ReadError("too_large", "The machine has too little memory to read it. Split it.")
+
+
 class Allowance:
     """Counts rows and cells as they are read, so that a refusal comes before the work."""
 

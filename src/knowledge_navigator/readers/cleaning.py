@@ -4,7 +4,15 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading, join_cells, split_cells
+from knowledge_navigator.domain.blocks import (
+    TABLE_KINDS,
+    Block,
+    BlockKind,
+    Place,
+    Reading,
+    join_cells,
+    split_cells,
+)
 from knowledge_navigator.errors import ReadError
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -17,7 +25,6 @@ _INVISIBLE = re.compile(
 )
 _UNDECODED = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
 _MOST_UNDECODED = 0.2
-_TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 
 
 def clean(reading: Reading) -> Reading:
@@ -38,7 +45,7 @@ def clean(reading: Reading) -> Reading:
 def _clean_block(block: Block) -> Block:
     if block.kind is BlockKind.CODE:
         text = "\n".join(line.rstrip() for line in _visible(block.text).splitlines()).strip("\n")
-    elif block.kind in _TABLE_KINDS:
+    elif block.kind in TABLE_KINDS:
         text = join_cells(split_cells(_visible(block.text)))
     else:
         text = _line(block.text)

@@ -24,8 +24,6 @@ _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError)
 
 
 def read(data: bytes, name: str, limits: Limits) -> Reading:
-    if not data:
-        raise ReadError("empty", "The file is empty. Copy or download it again.")
     # Pillow's own limit is global and lower. Ours is checked for each page before it is decoded.
     Image.MAX_IMAGE_PIXELS = None
     try:

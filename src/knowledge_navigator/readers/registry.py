@@ -6,7 +6,7 @@ from importlib import import_module
 
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits, check_size, plain_limits, too_deep
+from knowledge_navigator.readers.bounds import Limits, check_size, out_of_memory, plain_limits, too_deep
 from knowledge_navigator.readers.cleaning import clean
 from knowledge_navigator.readers.formats import Format, format_of, why_unsupported
 
@@ -44,9 +44,7 @@ def read_file(data: bytes, name: str, limits: Limits) -> list[Item]:
     except RecursionError as error:
         raise too_deep(limits) from error
     except MemoryError as error:
-        raise ReadError(
-            "too_large", "Reading it ran out of memory. Split it, or raise `read_memory_mb`."
-        ) from error
+        raise out_of_memory() from error
     except Exception as error:  # each parser has exceptions of its own for damaged input
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise ReadError(

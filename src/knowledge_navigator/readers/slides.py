@@ -9,7 +9,15 @@ from knowledge_navigator.domain.blocks import Block, BlockKind, Place, Reading
 from knowledge_navigator.readers.bounds import Allowance, Limits, check_count
 from knowledge_navigator.readers.office.drawings import graphic_blocks, paragraph_text
 from knowledge_navigator.readers.office.numerals import numeral
-from knowledge_navigator.readers.office.package import Element, Package, attribute, children, integer, tag
+from knowledge_navigator.readers.office.package import (
+    TRUE,
+    Element,
+    Package,
+    attribute,
+    children,
+    integer,
+    tag,
+)
 from knowledge_navigator.readers.office.properties import metadata, require_text
 from knowledge_navigator.readers.office.reading_order import Box, reading_order
 from knowledge_navigator.readers.office.tables import Cell, TableRow, document_table
@@ -20,7 +28,6 @@ _RUNNING = ("sldNum", "dt", "ftr", "hdr")
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
 _SERIES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
-_TRUE = ("1", "true")
 _LONGEST_TITLE = 100
 
 
@@ -90,7 +97,7 @@ class _Slide:
             for shape in children(group)
             if (tag(shape) == "graphicFrame" or next(shape.iter("{*}t"), None) is not None)
             and _role(shape) not in _RUNNING
-            and not any(name.get("hidden") in _TRUE for name in shape.iterfind("*/{*}cNvPr"))
+            and not any(name.get("hidden") in TRUE for name in shape.iterfind("*/{*}cNvPr"))
         ]
         yield from (shape for shape in shapes if _role(shape) in _TITLES)
         shapes = [shape for shape in shapes if _role(shape) not in _TITLES]
@@ -165,12 +172,12 @@ class _Slide:
                         rows=integer(cell.get("rowSpan"), 1),
                     )
                     for column, cell in enumerate(row.iterchildren("{*}tc"))
-                    if cell.get("hMerge") not in _TRUE and cell.get("vMerge") not in _TRUE
+                    if cell.get("hMerge") not in TRUE and cell.get("vMerge") not in TRUE
                 ]
             )
             for row in table.iterchildren("{*}tr")
         ]
-        if rows and any(look.get("firstRow") in _TRUE for look in table.iterchildren("{*}tblPr")):
+        if rows and any(look.get("firstRow") in TRUE for look in table.iterchildren("{*}tblPr")):
             rows[0].is_header = True
         return document_table(rows, self._place, self._allowance)
 

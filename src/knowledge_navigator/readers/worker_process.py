@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from knowledge_navigator.domain.blocks import Block
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits
+from knowledge_navigator.readers.bounds import Limits, out_of_memory
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 10
@@ -68,7 +68,7 @@ def _answer(read: Any, data: bytes, name: str, limits: Limits) -> object:
     except ReadError as error:
         return ReadError(error.reason, error.message)  # without the frames, which hold the parser's memory
     except MemoryError:
-        return ReadError("too_large", "The machine has too little memory to read the file; split it.")
+        return out_of_memory()
     finally:
         faulthandler.cancel_dump_traceback_later()
 

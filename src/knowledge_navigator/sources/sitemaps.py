@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from knowledge_navigator.http import Client
+from knowledge_navigator.readers.trees import NOTHING_FETCHED
 from knowledge_navigator.sources.addresses import origin_of, resolve_link
 from knowledge_navigator.sources.protocol import Failure, SourceError
 from knowledge_navigator.sources.replies import PASSING_REASONS, get, require_success
@@ -48,7 +49,7 @@ def _parse(data: bytes) -> etree._Element:
     try:
         if data.startswith(_GZIP):
             data = zlib.decompressobj(wbits=31).decompress(data, MAX_SITEMAP_BYTES)
-        return etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+        return etree.fromstring(data.lstrip(), etree.XMLParser(**NOTHING_FETCHED))
     except (zlib.error, etree.XMLSyntaxError):
         raise SourceError(
             "corrupt", "The sitemap is not XML, or is over 50 MB. Tell the site's owner."

@@ -110,7 +110,7 @@ class TestWithoutOcr:
         assert error.reason == "needs_ocr"
         assert 'pip install ".[ocr]"' in error.message
 
-    @pytest.mark.parametrize(("data", "reason"), [(b"", "empty"), (b"not a picture", "corrupt")])
+    @pytest.mark.parametrize(("data", "reason"), [(b"\x89PNG", "corrupt"), (b"not a picture", "corrupt")])
     def test_what_is_no_picture_is_refused(self, data, reason):
         assert refusal(data).reason == reason
 

@@ -20,6 +20,7 @@ from knowledge_navigator.readers.zips import open_zip
 
 Element = etree._Element
 
+TRUE = ("1", "true")
 _PIECE_BYTES = 1 << 20
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from knowledge_navigator.domain.blocks import Block, BlockKind, Place, join_cells
+from knowledge_navigator.domain.blocks import TABLE_KINDS, Block, BlockKind, Place, join_cells
 from knowledge_navigator.readers.bounds import Allowance
 from knowledge_navigator.readers.office.grid import Emphasis, Merge, Row, apply_merges, emphasis_of
 from knowledge_navigator.readers.office.headers import column_names, find_header
-
-_TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 
 
 @dataclass(slots=True)
@@ -58,7 +56,7 @@ def document_table(table: Sequence[TableRow], place: Place, allowance: Allowance
         *table_blocks(
             rows[header.start : header.stop], rows[header.stop :], place, allowance, numbered=False
         ),
-        *(block for block in contents if block.kind in _TABLE_KINDS),
+        *(block for block in contents if block.kind in TABLE_KINDS),
     ]
 
 
@@ -81,7 +79,7 @@ def _grid(table: Sequence[TableRow]) -> list[Row]:
 def _text(cell: Cell) -> str:
     text = ""
     for block in cell.blocks:
-        if block.kind not in _TABLE_KINDS:
+        if block.kind not in TABLE_KINDS:
             is_bullet = block.marker == "-"
             text += "; " if is_bullet and text[-1:].isalnum() else " "
             text += f"{block.marker} {block.text}" if block.marker and not is_bullet else block.text

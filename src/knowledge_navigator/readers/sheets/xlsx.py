@@ -19,12 +19,19 @@ from knowledge_navigator.readers.office.grid import (
     emphasis_of,
 )
 from knowledge_navigator.readers.office.number_formats import BUILT_IN, show_number
-from knowledge_navigator.readers.office.package import Element, Package, attribute, damaged, integer, tag
+from knowledge_navigator.readers.office.package import (
+    TRUE,
+    Element,
+    Package,
+    attribute,
+    damaged,
+    integer,
+    tag,
+)
 
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")
 _ESCAPED_CHARACTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 _ENDS_OF_FILLED_ROWS = (b"</v></c></row>", b"</is></c></row>")
-_TRUE = ("1", "true")
 
 
 class _Style(NamedTuple):
@@ -40,7 +47,7 @@ class Workbook:
         Allowance(package.limits).spend(
             rows=sum(package.count(part, *_ENDS_OF_FILLED_ROWS) for part in sheets)
         )
-        self._from_1904 = any(flags.get("date1904") in _TRUE for flags in self._root.iter("{*}workbookPr"))
+        self._from_1904 = any(flags.get("date1904") in TRUE for flags in self._root.iter("{*}workbookPr"))
         self._styles = _styles(package.linked_tree(self._part, "styles"))
         self._strings = [
             _string(item)
@@ -115,7 +122,7 @@ class Workbook:
                 raise damaged("the text of some cells is missing")
             return self._strings[index]
         if kind == "b":
-            return "TRUE" if value in _TRUE else "FALSE"
+            return "TRUE" if value in TRUE else "FALSE"
         if kind == "d":
             return value.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
         try:
@@ -143,7 +150,7 @@ def _styles(root: Element) -> dict[str, _Style]:
     bold_fonts = {
         str(index)
         for index, font in enumerate(root.iterfind("{*}fonts/*"))
-        if any(flag.get("val", "1") in _TRUE for flag in font.iter("{*}b"))
+        if any(flag.get("val", "1") in TRUE for flag in font.iter("{*}b"))
     }
     return {
         str(index): _Style(

@@ -1,102 +1,34 @@
-"""The one outgoing client: the address guard, retries, deadlines and bounded replies."""
+"""Sending a request to a checked address, and reading no more than its limit."""
 
-import ipaddress
-import socket
 import ssl
-import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from functools import cache, partial
 from importlib.metadata import version
 from json import dumps
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import httpx
-import tenacity
 
-from knowledge_navigator.errors import NavigatorError
+from knowledge_navigator.http.addresses import (
+    Credentials,
+    FetchError,
+    is_loopback,
+    is_public,
+    is_within,
+    parse_url,
+    redirect_target,
+    resolve_host,
+)
+from knowledge_navigator.http.attempts import ResponseTest, by_deadline, is_transient, retrying, too_slow
 from knowledge_navigator.settings import Settings
 
 USER_AGENT = f"knowledge-navigator/{version('knowledge-navigator')}"
 MAX_REDIRECTS = 10
-MAX_ATTEMPTS = 3
-MAX_RETRY_AFTER_SECONDS = 120
 CONNECT_SECONDS = 10
-
-FetchFailure = Literal[
-    "invalid", "blocked", "unreachable", "timeout", "interrupted", "too_large", "redirect_loop"
-]
 Resolver = Callable[[str], Sequence[str]]
-ResponseTest = Callable[[httpx.Response], bool]
-
-_BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-class FetchError(NavigatorError):
-    """No whole reply came. The message names the host, and never a path, a query or a header."""
-
-    def __init__(self, reason: FetchFailure, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-@dataclass(frozen=True)
-class Credentials:
-    """Headers that go to the scheme, host and port of `origin`, and nowhere else."""
-
-    origin: str
-    headers: Mapping[str, str] = field(repr=False)
-
-    def headers_for(self, url: httpx.URL) -> Mapping[str, str]:
-        own = parse_url(self.origin)
-        if (own.scheme, own.host, own.port) != (url.scheme, url.host, url.port):
-            return {}
-        if not all(value.isascii() and value.isprintable() for value in self.headers.values()):
-            raise FetchError("invalid", f"The key for {own.host} holds a stray character; copy it again.")
-        return self.headers
-
-
-def parse_url(address: str | httpx.URL) -> httpx.URL:
-    try:
-        url = httpx.URL(address)
-        is_web = url.scheme in {"http", "https"} and bool(url.host) and 0 < (url.port or 80) < 65536
-    except (httpx.InvalidURL, ValueError):
-        is_web = False
-    if not is_web or "%" in url.host:
-        raise FetchError("invalid", "That is not a web address; write http:// or https:// and a host.")
-    if url.userinfo:
-        raise FetchError("invalid", f"The address of {url.host} holds a user name or password; leave it out.")
-    return url
-
-
-def is_within(host: str, domains: Iterable[str]) -> bool:
-    """By whole labels: `docs.example.com` is within `example.com`, and `notexample.com` is not."""
-    return any(f".{host.lower().rstrip('.')}".endswith(f".{domain}") for domain in domains)
-
-
-def is_loopback(address: str) -> bool:
-    """Whether a URL names this machine, judged without a look-up."""
-    host = parse_url(address).host
-    try:
-        ip = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return ip.is_loopback or ip.is_unspecified
-
-
-def is_transient(response: httpx.Response) -> bool:
-    return response.status_code in {408, 409, 429} or response.is_server_error
-
-
-def resolve_host(host: str) -> list[str]:
-    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
 class Client:
@@ -173,7 +105,7 @@ class Client:
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request(method, url, headers=sent, content=body)
             exchange = partial(self._exchange, request, deadline, max_bytes, read_if)
-            response = _retrying(deadline, retry_if)(_by_deadline, exchange, deadline, url)
+            response = retrying(deadline, retry_if)(by_deadline, exchange, deadline, url)
             if not (follow_redirects and method in {"GET", "HEAD"} and response.has_redirect_location):
                 return response
             url = redirect_target(response)
@@ -210,7 +142,7 @@ class Client:
             )
             raise FetchError("unreachable", f"{url.netloc.decode()} {advice}.") from None
         except httpx.TimeoutException:
-            raise _too_slow(url) from None
+            raise too_slow(url) from None
         except httpx.RequestError:  # its text can quote a header
             raise FetchError("interrupted", f"The reply from {url.host} broke off; try again.") from None
         reply.headers.pop("Content-Encoding", None)
@@ -252,7 +184,7 @@ class Client:
             addresses = self._resolve(host)
         except (OSError, UnicodeError):
             raise FetchError("unreachable", f"{url.host} was not found; check the address.") from None
-        if not all(map(_is_public, addresses)):
+        if not all(map(is_public, addresses)):
             rule = (
                 "PUBLIC_SOURCES_ONLY forbids it"
                 if self._public_only
@@ -277,26 +209,6 @@ class Client:
                 ) from None
             self._pools.setdefault(origin, pool)
         return self._pools[origin]
-
-
-def redirect_target(response: httpx.Response) -> httpx.URL:
-    try:
-        return parse_url(response.url.join(response.headers["Location"]))
-    except (httpx.InvalidURL, ValueError, FetchError):
-        raise FetchError(
-            "invalid", f"{response.url.host} redirects to something that is not a web address."
-        ) from None
-
-
-def _is_public(address: str) -> bool:
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        carried = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
-        if carried:
-            return _is_public(str(carried))
-        if ip.is_site_local:
-            return False
-    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
 
 
 @cache
@@ -327,58 +239,5 @@ def _read(reply: httpx.Response, deadline: float, max_bytes: int) -> bytes:
         if len(body) > max_bytes:
             raise too_large
         if time.monotonic() > deadline:
-            raise _too_slow(reply.url)
+            raise too_slow(reply.url)
     return bytes(body)
-
-
-def _too_slow(url: httpx.URL) -> FetchError:
-    return FetchError("timeout", f"{url.host} did not reply in time; try again later.")
-
-
-def _by_deadline(exchange: Callable[[], httpx.Response], deadline: float, url: httpx.URL) -> httpx.Response:
-    """On a thread, since a socket's timeout bounds neither a name look-up nor a reply that drips."""
-    outcome: Future[httpx.Response] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(exchange())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    if time.monotonic() >= deadline:
-        raise _too_slow(url)
-    threading.Thread(target=run, name="http", daemon=True).start()
-    try:
-        return outcome.result(deadline - time.monotonic())
-    except TimeoutError:
-        raise _too_slow(url) from None
-
-
-def _retrying(deadline: float, retry_if: ResponseTest) -> tenacity.Retrying:
-    def wait(state: tenacity.RetryCallState) -> float:
-        asked = _retry_after(state.outcome.result()) if state.outcome and not state.outcome.failed else None
-        return _BACKOFF(state) if asked is None else asked
-
-    def stop(state: tenacity.RetryCallState) -> bool:
-        longest = min(MAX_RETRY_AFTER_SECONDS, deadline - time.monotonic())
-        return state.attempt_number >= MAX_ATTEMPTS or state.upcoming_sleep > longest
-
-    broke_off = tenacity.retry_if_exception(lambda e: isinstance(e, FetchError) and e.reason == "interrupted")
-    return tenacity.Retrying(
-        retry=broke_off | tenacity.retry_if_result(retry_if),
-        wait=wait,
-        stop=stop,
-        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )
-
-
-def _retry_after(response: httpx.Response) -> float | None:
-    """The header holds seconds or a date."""
-    value = response.headers.get("Retry-After", "")
-    try:
-        seconds = (
-            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-        )
-    except ValueError:
-        return None
-    return max(seconds, 0)

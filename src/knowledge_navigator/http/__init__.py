@@ -1,0 +1,17 @@
+"""The one outgoing client: the address guard, retries, deadlines and bounded replies."""
+
+from knowledge_navigator.http.addresses import Credentials, FetchError, is_loopback, is_within, parse_url
+from knowledge_navigator.http.attempts import is_transient
+from knowledge_navigator.http.client import MAX_REDIRECTS, USER_AGENT, Client
+
+__all__ = [
+    "MAX_REDIRECTS",
+    "USER_AGENT",
+    "Client",
+    "Credentials",
+    "FetchError",
+    "is_loopback",
+    "is_transient",
+    "is_within",
+    "parse_url",
+]
