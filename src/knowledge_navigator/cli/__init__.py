@@ -13,6 +13,8 @@ from knowledge_navigator.cli import commands
 from knowledge_navigator.cli.common import Commands, plain
 from knowledge_navigator.errors import NavigatorError, UsageError
 
+_FIRST_IN_HELP = ("demo", "ask", "ingest", "serve", "documents", "library", "sources")
+
 
 def _print_version(is_wanted: bool) -> None:
     if is_wanted:
@@ -40,8 +42,9 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,  # Rich's help would cost a third of the start
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-        if family := getattr(importlib.import_module(module.name), "app", None):
+    modules = (module.name for module in pkgutil.iter_modules(commands.__path__))
+    for name in dict.fromkeys([*_FIRST_IN_HELP, *modules]):
+        if family := getattr(importlib.import_module(f"{commands.__name__}.{name}"), "app", None):
             app.add_typer(family)
     return app
 
@@ -52,6 +55,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would use the local code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     try:
         build_app()(prog_name="navigator")
     except (NavigatorError, OSError) as error:

@@ -61,7 +61,7 @@ def score_candidates(
 def score_contenders(query: Query, candidates: Sequence[Candidate], reranker: Scorer) -> None:
     """Score a few at a time, while any of the rest may still come near the best.
 
-    Those left over get their forecast, and count as scored: other editions and parallel sentences are among them.
+    Those left over get their forecast, and count as scored, since other editions may be among them.
     """
     covered = {
         each: query.coverage(each.context_terms.union(*(quote.terms for quote in window(query, each))))

@@ -53,7 +53,8 @@ def rerank(state: State, run: Run) -> State:
             best_by_keyword = max(findings.candidates, key=lambda c: c.keyword_score or 0.0, default=None)
             if best_by_keyword and best_by_keyword not in chosen and best_by_keyword.quotes:
                 chosen[-1] = best_by_keyword
-        score = score_contenders if reorders else score_candidates
+        # The forecast does not know the conversation, which moves a follow-up's scores.
+        score = score_contenders if reorders and not findings.query.context else score_candidates
         score(findings.query, chosen, run.scorer)
         scored += sum(not candidate.is_forecast for candidate in chosen)
         if reorders and findings.query.is_english:
