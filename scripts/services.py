@@ -46,8 +46,9 @@ class Service:
     packages: tuple[str, ...]
     stop_signal = signal.SIGTERM
 
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix=f"navigator-{self.program}-"))
+    def __init__(self, keep_in: Path | None = None) -> None:
+        self._is_kept = keep_in is not None
+        self.folder = keep_in or Path(tempfile.mkdtemp(prefix=f"navigator-{self.program}-"))
         self._programs = self.programs() or Path()
         [self.port] = free_ports(1)
         self.password = secrets.token_hex(12)
@@ -129,7 +130,8 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if not self._is_kept:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 class Postgres(Service):
@@ -137,8 +139,8 @@ class Postgres(Service):
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
     user = "navigator"
 
-    def __init__(self, **parameters: str) -> None:
-        super().__init__()
+    def __init__(self, keep_in: Path | None = None, **parameters: str) -> None:
+        super().__init__(keep_in)
         # The data is thrown away, so nothing needs to reach the disk.
         hasty = dict.fromkeys(("fsync", "synchronous_commit", "full_page_writes"), "off")
         self._parameters = hasty | {"max_connections": "300", "unix_socket_directories": ""} | parameters
@@ -167,6 +169,10 @@ class Postgres(Service):
         return super()._process_options() | ({"user": "nobody", "extra_groups": []} if IS_ROOT else {})
 
     def _prepare(self) -> None:
+        if (self.folder / "data").exists():
+            self.password = (self.folder / "password").read_text()
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "password").write_text(self.password)
         if IS_ROOT:
             for path in (self.folder, self.folder / "password"):
@@ -186,7 +192,10 @@ class Postgres(Service):
         return False
 
     def _furnish(self) -> None:
-        self._run("psql", "--no-psqlrc", self.url("postgres"), "-c", "CREATE DATABASE navigator")
+        create = "SELECT 'CREATE DATABASE navigator' FROM pg_database HAVING every(datname <> 'navigator')"
+        self._run(
+            "psql", "--no-psqlrc", "-v", "ON_ERROR_STOP=1", self.url("postgres"), stdin=rf"{create} \gexec"
+        )
 
 
 class Valkey(Service):
