@@ -1,5 +1,6 @@
-"""What every store promises, tested only through `Library.view` and the `store` fixture."""
+"""What every store promises, tested only through `Library` and the `store` fixture."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +10,9 @@ from knowledge_navigator.domain.blocks import BlockKind, Place
 from knowledge_navigator.domain.corpus import CorpusSize
 from knowledge_navigator.domain.documents import Chunk, Segment
 from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
-from knowledge_navigator.storage import curation
+from knowledge_navigator.errors import NotFoundError, StorageError
+from knowledge_navigator.storage import curation, embeddings, lookup
+from knowledge_navigator.storage.blobs import digest_of
 from tests.storage.conftest import sources_of, vector_for
 
 STAFF = Restriction(groups=frozenset({"staff"}))
@@ -224,3 +227,109 @@ def test_threads_write_and_read_at_once(store):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(add_and_find, range(12))) == [[f"doc{number}"] for number in range(12)]
     assert len(store.sources("otter")) == 12
+
+
+def test_very_long_names_and_terms_are_kept(store):
+    digits = "".join(random.Random(0).choices("0123456789", k=9000))
+    store.add(f"https://example.test/{digits}", f"otter code {digits}")
+    view = store.library.view(OWNER)
+    assert view.chunk_frequencies([f"code{digits}", f"code{digits}0"]) == {
+        f"code{digits}": 1,
+        f"code{digits}0": 0,
+    }
+    store.remove(f"https://example.test/{digits}")
+    assert store.sources("otter") == []
+
+
+def test_a_nul_keeps_every_offset_and_harms_no_query(store, library):
+    store.add("a\0b", "otter\0heron")
+    view = library.view(OWNER)
+    [passage] = view.all_passages()
+    assert passage.chunk.text.index("heron") == 6
+    assert view.search_keywords({"\0": 1}, 5) == view.search_misspelt("vo\0le", 5) == []
+    assert len(store.sources("heron")) == 1
+
+
+def test_listing_sorts_by_code_point_and_takes_no_pattern(store, library):
+    sources = ["B", "a b", "a%", "a_c", "ab", "é"]
+    for source in sources:
+        store.add(source, source)
+
+    def listed(search):
+        with library.catalog.reading() as connection:
+            found = lookup.browse(connection, OWNER, search=search, source_type=None, offset=0, limit=2**70)
+        return [each.document.source for each in found.documents]
+
+    assert listed("") == sources
+    assert [listed(each) for each in ("%", "_", "\\", "\0", "AB")] == [["a%"], ["a_c"], [], [], ["ab"]]
+
+
+def test_ids_may_pass_32_bits(store, library):
+    with library.publishing() as publication:
+        publication.new_ids(2**40)
+    document_id = store.add("a", "otter")
+    store.embed()
+    assert [each.id for each in library.view(OWNER).documents([document_id, 2**62])] == [document_id]
+    with library.catalog.reading() as connection, pytest.raises(NotFoundError):
+        lookup.find_document(connection, OWNER, 2**70, "")
+
+
+def test_another_embedder_may_have_other_dimensions(store, library):
+    store.add("a", "otter")
+    store.add("b", "heron")
+    store.embed()
+    with library.publishing() as publication:
+        found = embeddings.unembedded(publication.connection, "wide", after=0, limit=9)
+        embeddings.save_vectors(publication, "wide", [each.input_hash for each in found], np.eye(2, 3000))
+    before = library.view(OWNER)
+    assert sources_of(before, before.search_vectors(vector_for("otter"), 1)) == ["a"]
+    with library.publishing() as publication:
+        embeddings.set_embedder(publication, "wide")
+    after = library.view(OWNER)
+    assert sources_of(after, after.search_vectors(np.eye(2, 3000, dtype=np.float32)[1], 1)) == ["b"]
+    assert before.search_vectors(vector_for("otter"), 1) == []
+    assert sources_of(before, before.search_keywords({"otter": 1}, 1)) == ["a"]
+
+
+def test_a_rebuilt_index_gives_the_same_hits(store, library):
+    def hits():
+        view = library.view(OWNER)
+        return view.search_keywords({"otter": 1}, 5), view.search_vectors(vector_for("otter"), 5), view.size
+
+    store.add("a", "otter", "otter river", "heron")
+    store.embed()
+    before = hits()
+    library.index.rebuild()
+    assert hits() == before and len(before[1]) == 3
+
+
+def test_an_original_goes_with_its_last_document(store, library):
+    store.add("a", "otter")
+    store.add("copy", "otter")
+    abandoned = library.blobs.put(b"left by an interrupted import")
+    store.remove("a")
+    assert (library.blobs.get(digest_of(b"otter")), library.blobs.get(abandoned)) == (b"otter", None)
+    store.remove("copy")
+    assert library.blobs.get(digest_of(b"otter")) is None
+
+
+def test_a_read_is_one_snapshot_and_waits_for_no_writer(store, library):
+    def count(connection):
+        return sum(lookup.count_documents(connection, OWNER, lookup.documents.c.source_type).values())
+
+    with library.catalog.reading() as connection:
+        assert count(connection) == 0
+        store.add("a", "otter")
+        assert count(connection) == 0
+    with library.catalog.writing():
+        assert store.sources("otter") == ["a"]
+        with pytest.raises(StorageError, match="still writing"), library.catalog.writing(wait=0.01):
+            pass
+
+
+def test_a_lock_excludes_only_its_own_name_and_only_while_held(library):
+    lock = library.catalog.lock
+    with lock("a/b") as first, lock("a/b", wait=False) as second, lock("c", wait=False) as other:
+        assert (first, second, other) == (True, False, True)
+    with lock("a/b", wait=False) as again:
+        assert again

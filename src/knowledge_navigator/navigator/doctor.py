@@ -5,25 +5,22 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import NavigatorError
 from knowledge_navigator.ingestion.folders import FOLDER
 from knowledge_navigator.ingestion.states import source_states
 from knowledge_navigator.models.encoders.hub import folder_on_disk
 from knowledge_navigator.models.encoders.roles import LocalEmbedder
 from knowledge_navigator.models.remote_embedders import RemoteEmbedder, open_remote_embedder
+from knowledge_navigator.navigator import services
 from knowledge_navigator.navigator.outflows import LLMS, Outflow, outflows, probe
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.services import Results, Status
 from knowledge_navigator.readers import ocr
 from knowledge_navigator.settings.strays import strays
 from knowledge_navigator.sources.search import missing_setting
 from knowledge_navigator.storage.library import CATALOG_FILE
 from knowledge_navigator.storage.status import LibraryStatus, status_of
-
-Status = Literal["ok", "warning", "failed"]
-Results = Iterator[tuple[Status, str]]
 
 LOW_DISK_BYTES = 500_000_000
 _ENCODERS = ("reranker", "reader", "entailment")
@@ -62,10 +59,15 @@ class Doctor:
     def check(self) -> Checkup:
         """Downloads nothing and creates no library. A configured model is sent one fixed sentence."""
         self._library, self._downloads = None, []
+        database = list(_run("database", services.check_database(self._settings)))
+        is_reachable = all(finding.status != "failed" for finding in database)
         findings = [
             *(_stray_findings() or [Finding("settings", "ok", "Every setting is valid.")]),
             *_run("storage", self._storage()),
-            *_run("library", self._contents()),
+            *database,
+            *_run("s3", services.check_bucket(self._settings)),
+            *_run("redis", services.check_redis(self._settings)),
+            *(_run("library", self._contents()) if is_reachable else ()),
             *_run("embedder", self._embedder()),
             *(finding for role in _ENCODERS for finding in _run(role, self._role(role))),
             *(finding for setting in LLMS for finding in _run(setting, self._llm(setting))),
@@ -77,6 +79,8 @@ class Doctor:
         return Checkup(findings, [*outflows(self._parts, self._library), *self._downloads])
 
     def _storage(self) -> Results:
+        if self._settings.in_postgresql:
+            return
         folder = self._parts.folder
         try:
             nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -97,11 +101,12 @@ class Doctor:
             yield "ok", f"{folder} can be written, with {free / 1e9:.1f} GB free."
 
     def _contents(self) -> Results:
-        if not (self._parts.folder / CATALOG_FILE).is_file():
+        in_postgresql, file = self._settings.in_postgresql, self._parts.folder / CATALOG_FILE
+        if not (services.holds_a_library(self._settings) if in_postgresql else file.is_file()):
             yield "ok", "Empty; add documents with `navigator ingest PATH`."
             return
         with self._parts.library.catalog.reading() as connection:
-            is_sound = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
+            is_sound = in_postgresql or connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
         if not is_sound:
             yield (
                 "failed",
@@ -109,8 +114,8 @@ class Doctor:
             )
             return
         with self._parts.library.catalog.reading() as connection:
-            sources = source_states(connection, OWNER)
-        self._library = held = status_of(self._parts.library, OWNER)
+            sources = source_states(connection, self._settings.owner)
+        self._library = held = status_of(self._parts.library, self._settings.owner)
         yield "ok", f"Documents: {held.documents:,}. Chunks: {held.chunks:,}."
         if held.chunks_without_vector:
             yield (

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from knowledge_navigator.errors import ModelError
+from knowledge_navigator.http import is_loopback
 from knowledge_navigator.models.chat.protocol import ChatModel
 from knowledge_navigator.models.remote_embedders import RemoteEmbedder, open_remote_embedder
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.services import destinations
 from knowledge_navigator.settings.answering import PROFILES
 from knowledge_navigator.storage.status import LibraryStatus
 
@@ -32,6 +34,9 @@ class Outflow:
 def outflows(parts: Parts, library: LibraryStatus | None) -> Iterator[Outflow]:
     """All but the first download of the encoders."""
     settings = parts.settings
+    yield from (Outflow(what, to) for what, to in destinations(settings))
+    if settings.oidc_issuer and not is_loopback(settings.oidc_issuer):
+        yield Outflow("The code of each sign-in, to learn who it is", settings.oidc_issuer)
     for root in library.roots if library else ():
         if "://" in root.location:
             yield Outflow("Requests for its pages, when it is synchronised", root.location)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select
 
 from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.storage.log import ChangeKind, Publication
@@ -33,8 +33,9 @@ class ChunkVectors(NamedTuple):
 
 
 def _lacking(model: str, after: int) -> tuple[ColumnElement[bool], ...]:
-    embedded = exists().where(vectors.c.input_hash == chunks.c.input_hash, vectors.c.model == model)
-    return chunks.c.id > after, ~embedded
+    # NOT EXISTS would let PostgreSQL read every vector for each small batch.
+    vector = select(vectors.c.id).where(vectors.c.input_hash == chunks.c.input_hash, vectors.c.model == model)
+    return chunks.c.id > after, vector.scalar_subquery().is_(None)
 
 
 def count_unembedded(connection: Connection, model: str, *, after: int) -> int:

@@ -24,15 +24,15 @@ def upgrade(catalog: Catalog, back_up: Callable[[str], None] | None = None) -> N
 
     `back_up` is first called with the last revision of a catalog that has any.
     """
-    known = {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
-    if _applied(catalog, known) == known:
+    known = _known()
+    if applied(catalog) == known:
         return
     with catalog.lock("migration"), _alembic_lock:
-        applied = _applied(catalog, known)
-        if applied == known:
+        held = applied(catalog)
+        if held == known:
             return
-        if applied and back_up:
-            back_up(max(applied))
+        if held and back_up:
+            back_up(max(held))
 
         from alembic import command
         from alembic.config import Config
@@ -44,14 +44,19 @@ def upgrade(catalog: Catalog, back_up: Callable[[str], None] | None = None) -> N
             connection.execute(update(head).values(revisions=sorted(known)))
 
 
-def _applied(catalog: Catalog, known: set[str]) -> set[str]:
+def _known() -> set[str]:
+    return {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
+
+
+def applied(catalog: Catalog) -> set[str]:
+    """The catalog's revisions, none if it is empty. One that this release does not know is refused."""
     with catalog.reading() as connection:
         if not inspect(connection).has_table(head.name):
             return set()
-        applied = set(connection.execute(select(head.c.revisions)).scalar_one())
-    if applied - known:
+        held = set(connection.execute(select(head.c.revisions)).scalar_one())
+    if held - _known():
         raise StorageError(
             f"The library in {catalog.place} was written by a newer release and was left untouched; "
             "upgrade knowledge-navigator to open it."
         )
-    return applied
+    return held

@@ -1,4 +1,4 @@
-"""A library in PostgreSQL. Only this file can be imported without the `team` extra."""
+"""A library in PostgreSQL. This file and `bucket` can be imported without the `team` extra."""
 
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from knowledge_navigator.errors import UsageError
 from knowledge_navigator.settings import Settings
 
 if TYPE_CHECKING:
+    from knowledge_navigator.storage.postgres.catalog import PostgresCatalog
     from knowledge_navigator.storage.postgres.library import PostgresLibrary
 
 
@@ -17,9 +18,22 @@ def require_extra(module: str, setting: str) -> None:
         )
 
 
+def open_catalog(settings: Settings) -> "PostgresCatalog":
+    """Neither connects nor migrates."""
+    require_extra("psycopg", "NAVIGATOR_DATABASE_URL")
+    from knowledge_navigator.storage.postgres.catalog import PostgresCatalog
+
+    assert settings.database_url
+    return PostgresCatalog(settings.database_url.get_secret_value())
+
+
 def open_library(settings: Settings) -> "PostgresLibrary":
     """Migrates an empty or older database."""
-    require_extra("psycopg", "NAVIGATOR_DATABASE_URL")
+    catalog = open_catalog(settings)
     from knowledge_navigator.storage.postgres.library import PostgresLibrary
 
-    return PostgresLibrary(settings)
+    try:
+        return PostgresLibrary(catalog, settings)
+    except BaseException:
+        catalog.close()
+        raise

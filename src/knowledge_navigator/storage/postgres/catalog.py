@@ -1,10 +1,11 @@
 """Connections to a catalog in PostgreSQL."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -46,17 +47,21 @@ def cursor_of(connection: Connection) -> Cursor:
     return cast("psycopg.Connection[Any]", connection.connection.driver_connection).cursor(binary=True)
 
 
-def version_of(name: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", name)))
+class Pgvector(NamedTuple):
+    version: tuple[int, ...]
+    is_on: bool
 
 
 class PostgresCatalog(Catalog):
     def __init__(self, url: str) -> None:
         """Connects at the first use."""
         self._parameters = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
-        self.host = str(self._parameters.get("host", "localhost"))
+        host = (
+            self._parameters.get("hostaddr") or self._parameters.get("host") or os.environ.get("PGHOST", "")
+        )
+        self.hosts: list[str] = host.split(",")
         port, name = self._parameters.get("port", 5432), self._parameters.get("dbname", "")
-        self.place = f"PostgreSQL at {self.host}:{port}/{name}"
+        self.place = f"PostgreSQL at {host or 'localhost'}:{port}/{name}"
         self._turn = threading.Lock()
         self.engine = create_engine(
             dialect.URL,
@@ -126,9 +131,8 @@ class PostgresCatalog(Catalog):
             yield connection
 
     def _prepare(self, connection: Connection) -> None:
-        installed = self.check(connection)
         try:
-            if not installed:
+            if not self.check(connection).is_on:
                 cursor_of(connection).execute("CREATE EXTENSION IF NOT EXISTS vector")
         except psycopg.errors.InsufficientPrivilege as error:
             raise StorageError(
@@ -136,8 +140,8 @@ class PostgresCatalog(Catalog):
                 "have an administrator run `CREATE EXTENSION vector` in that database."
             ) from error
 
-    def check(self, connection: Connection) -> str | None:
-        """Refuse a database that cannot hold a library. Returns pgvector's version, if that is turned on."""
+    def check(self, connection: Connection) -> Pgvector:
+        """Refuse a database that cannot hold a library."""
         server, encoding, installed, available = connection.exec_driver_sql(
             "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),"
             " (SELECT extversion FROM pg_extension WHERE extname = 'vector'),"
@@ -149,13 +153,14 @@ class PostgresCatalog(Catalog):
             )
         if encoding != "UTF8":
             raise StorageError(f"{self.place} stores text as {encoding}; make one with `createdb -E UTF8`.")
-        if version_of(installed or available or "") < OLDEST_PGVECTOR:
+        version = tuple(map(int, re.findall(r"\d+", installed or available or "")))
+        if version < OLDEST_PGVECTOR:
             has = f"has pgvector {installed or available}" if installed or available else "lacks pgvector"
             raise StorageError(
                 f"{self.place} {has}; install pgvector 0.8 or later on that server"
                 f"{', and run `ALTER EXTENSION vector UPDATE`' if installed else ''}."
             )
-        return cast("str | None", installed)
+        return Pgvector(version, installed is not None)
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:

@@ -20,18 +20,13 @@ class PostgresLibrary(Library):
     catalog: PostgresCatalog
     index: PostgresIndex
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, catalog: PostgresCatalog, settings: Settings) -> None:
         super().__init__(settings.library_folder)
-        assert settings.database_url
-        self.catalog = PostgresCatalog(settings.database_url.get_secret_value())
+        self.catalog = catalog
         self.blobs = Originals(self.catalog, Bucket(settings.s3_url, settings) if settings.s3_url else None)
         self.index = PostgresIndex(self.catalog)
         self._measures: WeakKeyDictionary[Selection, Measures] = WeakKeyDictionary()
-        try:
-            migrations.upgrade(self.catalog)
-        except BaseException:
-            self.catalog.close()
-            raise
+        migrations.upgrade(catalog)
 
     def _view(self, head: Head, principal: Principal, shelf: Shelf, selection: Selection) -> Corpus:
         state, readable = self.index.state(head.generation), shelf.select(principal, (), None)
