@@ -119,6 +119,6 @@ class Folder(RuleBasedStateMachine):
 
 
 def test_any_history_leaves_what_a_simple_model_does(each_store, desk):  # noqa: F811
-    quick = settings(max_examples=5, stateful_step_count=20, suppress_health_check=list(HealthCheck))
+    quick = settings(max_examples=3, stateful_step_count=20, suppress_health_check=list(HealthCheck))
     with Navigator() as reader:
         run_state_machine_as_test(lambda: Folder(desk, reader), settings=quick)

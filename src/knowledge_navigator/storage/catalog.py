@@ -55,6 +55,10 @@ class Catalog(ABC):
     def restart_ids(self, connection: Connection) -> None:
         """After rows were inserted with their ids, make the ids that tables give out follow those."""
 
+    @abstractmethod
+    def drop_old_pages(self) -> bool:
+        """Erase what the store can of deleted rows. False if that has to be tried again."""
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -150,7 +150,7 @@ def browse(
     limit: int | None,
 ) -> DocumentList:
     query = DOCUMENT_ROWS.where(readable(connection, principal))
-    if search:
+    if search := search.replace("\0", "\ufffd"):  # SQLite's LIKE would end the pattern there
         columns = (documents.c.source, documents.c.title)
         query = query.where(or_(*(column.icontains(search, autoescape=True) for column in columns)))
     if source_type:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from sqlalchemy import inspect, select, update
+from sqlalchemy import Connection, inspect, select, update
 
 from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.catalog import Catalog
@@ -48,10 +48,16 @@ def _known() -> set[str]:
     return {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
 
 
+def has_library(connection: Connection) -> bool:
+    """Another program's table may have the same name as ours."""
+    found = inspect(connection).get_multi_columns(filter_names=[head.name])
+    return any(column["name"] == head.c.revisions.name for columns in found.values() for column in columns)
+
+
 def applied(catalog: Catalog) -> set[str]:
     """The catalog's revisions, none if it is empty. One that this release does not know is refused."""
     with catalog.reading() as connection:
-        if not inspect(connection).has_table(head.name):
+        if not has_library(connection):
             return set()
         held = set(connection.execute(select(head.c.revisions)).scalar_one())
     if held - _known():

@@ -13,10 +13,10 @@ from sqlalchemy import Connection, create_engine, inspect, text
 
 from knowledge_navigator.errors import StorageError, UsageError
 from knowledge_navigator.storage.catalog import WRITER_WAIT_SECONDS, Catalog, to_json
+from knowledge_navigator.storage.migrations import has_library
 from knowledge_navigator.storage.postgres import dialect
 from knowledge_navigator.storage.postgres.faults import busy, explained
 from knowledge_navigator.storage.tables import all_tables
-from knowledge_navigator.storage.tables.log import head
 
 Cursor: TypeAlias = psycopg.Cursor[Any]
 
@@ -55,7 +55,7 @@ class Pgvector(NamedTuple):
 class PostgresCatalog(Catalog):
     def __init__(self, url: str) -> None:
         """Connects at the first use."""
-        self._parameters = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
+        self._parameters: dict[str, Any] = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
         host = (
             self._parameters.get("hostaddr") or self._parameters.get("host") or os.environ.get("PGHOST", "")
         )
@@ -122,7 +122,7 @@ class PostgresCatalog(Catalog):
         with self.writing() as connection:
             held = set(inspect(connection).get_table_names())
             ours = {*all_tables().tables, "alembic_version", "originals"}
-            if head.name not in held and (taken := sorted(held & ours)):
+            if not has_library(connection) and (taken := sorted(held & ours)):
                 raise StorageError(
                     f"{self.place} holds another program's table {taken[0]!r} and was left untouched; "
                     "name an empty database in NAVIGATOR_DATABASE_URL."
@@ -177,6 +177,10 @@ class PostgresCatalog(Catalog):
                 yield wait or is_held
             finally:
                 _unlock(connection)
+
+    def drop_old_pages(self) -> bool:
+        """That is left to the server's own vacuum."""
+        return True
 
     def restart_ids(self, connection: Connection) -> None:
         for table in all_tables().tables.values():
