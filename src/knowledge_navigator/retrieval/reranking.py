@@ -11,7 +11,8 @@ from knowledge_navigator.retrieval.query import Query
 WINDOW_WORDS = 50
 ROUND = 2
 """Fixed, and not the number of cores, so that every machine gives the same answer."""
-OUT_OF_REACH = 10.0
+OUT_OF_REACH = 12.0
+"""The forecast gap from which, on questions that it was not fitted to, no passage worth reading was lost."""
 _CHARACTERS_PER_WORD = 10  # bounds a window of code, whose words cost many tokens each
 
 
