@@ -41,7 +41,8 @@ services:
     <<: *navigator
     command: [worker]
     environment: *settings
-    volumes: [/data, /tmp]
+    # A folder of the host where TEAM_DOCUMENTS names one, and otherwise an empty volume.
+    volumes: [/data, /tmp, "${TEAM_DOCUMENTS:-documents}:/documents:ro"]
     stop_grace_period: 30s
     healthcheck:
       test: [CMD, navigator, worker, --check]
@@ -101,5 +102,6 @@ networks:
 
 volumes:
   server:
+  documents:
   postgres:
   ollama:
