@@ -1,6 +1,7 @@
 """Answers from your documents, each sentence cited and checked, or a refusal that says why."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from knowledge_navigator.settings import Settings
 
 __all__ = ["Answer", "Navigator", "NavigatorError", "Principal", "Settings", "Turn"]
+
+# ONNX Runtime reports to its maker from the moment that it is imported, before its own switch can be used.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "Answer": "domain.answer",
