@@ -81,11 +81,12 @@ class Library(ABC):
 
     def view(self, principal: Principal, *, sources: Sequence[str] = (), root: Path | None = None) -> Corpus:
         """Limited to documents whose source ends with, or lies in a folder named by, one of `sources`."""
-        with self._shelf_lock, self.catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             head = read_head(connection)
-            if self._shelf is None or self._shelf.generation != head.documents_generation:
-                self._shelf = Shelf(connection, head.documents_generation)
-            shelf = self._shelf
+            with self._shelf_lock:
+                if self._shelf is None or self._shelf.generation != head.documents_generation:
+                    self._shelf = Shelf(connection, head.documents_generation)
+                shelf = self._shelf
         selection = shelf.select(principal, sources, root.expanduser().resolve().as_posix() if root else None)
         return self._view(head, principal, shelf, selection)
 
