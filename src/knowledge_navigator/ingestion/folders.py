@@ -11,6 +11,7 @@ from knowledge_navigator.errors import UsageError
 from knowledge_navigator.sources.folder import is_passed_over, location_of
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.records import Root
+from knowledge_navigator.storage.restricting import follow_move
 from knowledge_navigator.storage.roots import (
     absorb_root,
     has_entries,
@@ -141,7 +142,9 @@ def relocate(library: Library, tenant: str, old_path: str | Path, new_path: str 
                     raise UsageError(
                         f"The library already holds {other.location}; remove that, or name another place."
                     )
-        return sum(
+        count = sum(
             relocate_root(publication, root, paths=(origin, target), urls=(old.as_uri(), new.as_uri()))
             for root in moving
         )
+        follow_move(publication, tenant, origin, target)
+        return count

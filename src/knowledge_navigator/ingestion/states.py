@@ -45,7 +45,7 @@ def source_states(connection: Connection, principal: Principal) -> list[SourceSt
         if root.kind == COLLECTION or not (principal.is_owner or root.id in counts):
             continue
         run = runs.get(root.id)
-        faults = [outcome_of(*problem) for problem in run.problems] if run else []
+        faults = [outcome_of(*problem) for problem in run.problems] if run and principal.is_owner else []
         stored = stored_entries_where(connection, troubled & (entries.c.root_id == root.id))
         outcomes = (each for place in sorted(stored) for each in standing_outcomes(*stored[place]))
         told = {(each.source, each.reason) for each in faults}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from knowledge_navigator.ingestion.report import ImportReport
     from knowledge_navigator.navigator.access import Access
     from knowledge_navigator.navigator.asking import Asking
+    from knowledge_navigator.navigator.backup import Backup
     from knowledge_navigator.navigator.doctor import Doctor
     from knowledge_navigator.navigator.documents import Documents
     from knowledge_navigator.navigator.evaluation import Evaluation
@@ -150,6 +151,12 @@ class Navigator:
         from knowledge_navigator.navigator.verifying import Verifying
 
         return self._facet("verifying", lambda: Verifying(self._parts))
+
+    @property
+    def backup(self) -> "Backup":
+        from knowledge_navigator.navigator.backup import Backup
+
+        return self._facet("backup", lambda: Backup(self._parts, lambda: self.traces, self._after_change))
 
     @property
     def doctor(self) -> "Doctor":

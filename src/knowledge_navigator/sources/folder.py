@@ -13,7 +13,17 @@ from knowledge_navigator.errors import ReadError
 from knowledge_navigator.sources.protocol import Entry, Failure, Listing
 
 # What programs leave among people's documents, besides hidden files.
-LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "node_modules"})
+LITTER = frozenset(
+    {
+        "thumbs.db",
+        "desktop.ini",
+        "__macosx",
+        "__pycache__",
+        "node_modules",
+        "$recycle.bin",
+        "system volume information",
+    }
+)
 OFFICE_LOCK_PREFIX = "~$"
 ADDRESSES_FILE = ".addresses.json"
 """In a folder of saved pages: the address of each file, by its name."""
@@ -77,7 +87,7 @@ class FolderSource:
                     entries.append(self._entry(path, location, status))
                 elif self._is_excluded(location, True):
                     excluded.append(location)
-                elif path.is_symlink() and any(os.path.samestat(status, above) for above in ancestors):
+                elif status.st_ino and any(os.path.samestat(status, above) for above in ancestors):
                     message = "It is a link to a folder that it lies in. Delete the link, or exclude it."
                     failures.append(Failure(location, "unreadable", message))
                 elif path != self._data_folder:

@@ -4,7 +4,7 @@ import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -108,9 +108,16 @@ class Library(ABC):
     def scrub(self) -> None:
         """Erase elsewhere what the catalog has deleted. After a crash, the next call finishes it."""
 
-    def _sweep_originals(self) -> None:
-        with self.catalog.writing() as connection:
-            self.blobs.sweep(keep=set(connection.scalars(select(contents.c.original))))
+    def keeping_originals(self, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """While the block runs, no original is deleted."""
+        return self.catalog.lock("originals", wait=wait)
+
+    def sweep_originals(self) -> bool:
+        """Delete those that nothing uses. False if they must be kept for now."""
+        with self.catalog.writing() as connection, self.keeping_originals(wait=False) as is_held:
+            if is_held:
+                self.blobs.sweep(keep=set(connection.scalars(select(contents.c.original))))
+        return is_held
 
     @abstractmethod
     def size_in_bytes(self) -> int: ...
@@ -156,12 +163,8 @@ class EmbeddedLibrary(Library):
             kinds = {change.kind for change in changes_after(connection, snapshot.state.scrubbed)}
         if not kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED}:
             return
-        self._sweep_originals()
-        is_clean = self.catalog.drop_old_pages()
-        self.index.scrub(
-            through=snapshot.state.position if is_clean else snapshot.state.scrubbed,
-            thorough=ChangeKind.DOCUMENTS_REMOVED in kinds,
-        )
+        is_clean = self.sweep_originals() & self.catalog.drop_old_pages()
+        self.index.scrub(through=snapshot.state.position if is_clean else snapshot.state.scrubbed)
 
     def size_in_bytes(self) -> int:
         return bytes_on_disk(self.folder)

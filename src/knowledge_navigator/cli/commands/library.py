@@ -1,14 +1,21 @@
 """Looking after a library as a whole."""
 
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from knowledge_navigator.cli.common import JsonOption, LibraryOption, open_navigator, out, plain, print_json
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    confirm,
+    open_navigator,
+    out,
+    plain,
+    print_json,
+)
 from knowledge_navigator.cli.stages import stage_bars
-from knowledge_navigator.errors import UsageError
+from knowledge_navigator.domain.principal import DEFAULT_TENANT
 
 app = typer.Typer()
 
@@ -19,21 +26,27 @@ def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     from rich.filesize import decimal
 
     from knowledge_navigator.cli.tables import print_table
-    from knowledge_navigator.storage.status import bytes_on_disk
 
     with open_navigator(library=library) as navigator:
         found, problems = navigator.documents.status(), len(navigator.documents.problems())
-        name, folder = navigator.settings.library, navigator.settings.library_folder
-    size = bytes_on_disk(folder)
-    libraries = sorted(path.name for path in folder.parent.iterdir() if path.is_dir())
+        settings, store = navigator.settings, navigator._parts.library
+        size, place = store.size_in_bytes(), store.catalog.place
+    name, folder = settings.library, settings.library_folder
+    libraries = sorted({name, *(path.name for path in folder.parent.glob("*/") if path.is_dir())})
     if as_json:
-        where = {"library": name, "folder": folder, "bytes": size, "libraries": libraries}
+        where = {
+            "library": name,
+            "store": "postgresql" if settings.in_postgresql else "embedded",
+            "folder": None if settings.in_postgresql else folder,
+            "bytes": size,
+            "libraries": libraries,
+        }
         print_json(where | asdict(found) | {"problems": problems})
         return
     types = ", ".join(f"{count:,} {kind}" for kind, count in found.documents_by_type.items())
     lacking = f" ({found.chunks_without_vector:,} without a vector: run `navigator reindex`)"
     lines = {
-        "Library": f"{name}, in {folder} ({decimal(size)})",
+        "Library": f"{name}, in {place} ({decimal(size)})",
         "Documents": f"{found.documents:,} ({types})"
         if types
         else "none; add some with `navigator ingest PATH`",
@@ -99,12 +112,15 @@ def reset(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Erase everything in the library. Your own files are not touched."""
+    """Erase the library's documents and records. Your own files are not touched."""
     with open_navigator(library=library) as navigator:
-        name = navigator.settings.library
-        if not yes:
-            if not sys.stdin.isatty():
-                raise UsageError(f"This erases everything in the library {name!r}; confirm with --yes.")
-            typer.confirm(f"Erase all documents and records of the library {name!r}?", abort=True, err=True)
+        tenant, what = navigator.settings.tenant, f"library {navigator.settings.library!r}"
+        if tenant != DEFAULT_TENANT:
+            what = f"tenant {tenant!r} of the {what}"
+        confirm(
+            f"This erases all documents and records of the {what}, "
+            "but for its people, keys, restrictions and audit log",
+            yes=yes,
+        )
         navigator.documents.reset()
-    out().print(f"The library {name!r} is empty.")
+    out().print(f"The {what} is empty.")

@@ -66,7 +66,7 @@ class Index:
     def snapshot(self, generation: int) -> Snapshot:
         """For readers. They wait only when there is no usable index at all."""
         # A writer may replace the files between our reading their names and opening them.
-        found = self._load() or self._load()
+        found = self._load(generation) or self._load(generation)
         if found is None:
             return self.catch_up()
         if found.state.position < generation:
@@ -87,7 +87,7 @@ class Index:
                 return found
             return self._follow(None)
 
-    def scrub(self, *, through: int, thorough: bool = True) -> None:
+    def scrub(self, *, through: int) -> None:
         """Erase deleted chunks from the files, and record that all is clean up to a position."""
         with self._locked():
             current = self._advance()
@@ -123,17 +123,20 @@ class Index:
             finally:
                 lock.release()
 
-    def _load(self) -> Snapshot | None:
+    def _load(self, generation: int | None = None) -> Snapshot | None:
         """The index on disk, or None if it is missing, damaged, outdated or of another history."""
         earlier = self._snapshot
         try:
             state = State(**json.loads((self._folder / STATE_FILE).read_bytes()))
-            if earlier and earlier.state == state:
+            is_known = earlier is not None and earlier.state == state
+            if is_known and state.position == generation:
                 return earlier
             with self._catalog.reading() as connection:
                 stamp = stamp_at(connection, state.position)
             if state.versions != [FORMAT_VERSION, ANALYZER_VERSION] or state.stamp != stamp:
                 return None
+            if is_known:
+                return earlier
             found = checksums_of(self._folder, state.checksums, earlier.state.checksums if earlier else {})
             if found.items() - state.checksums.items():
                 return None

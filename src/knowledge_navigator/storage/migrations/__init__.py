@@ -5,13 +5,14 @@ current library compares two sets of names and never imports Alembic.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, select, update
+from sqlalchemy import Connection, insert, inspect, select, update
 
 from knowledge_navigator.errors import StorageError
-from knowledge_navigator.storage.catalog import Catalog
+from knowledge_navigator.storage.catalog import Catalog, SqliteCatalog
+from knowledge_navigator.storage.tables import all_tables
 from knowledge_navigator.storage.tables.log import head
 
 SCRIPTS = Path(__file__).parent
@@ -19,33 +20,53 @@ SCRIPTS = Path(__file__).parent
 _alembic_lock = threading.Lock()  # Alembic keeps its context in module globals
 
 
+def known_revisions() -> set[str]:
+    return {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
+
+
 def upgrade(catalog: Catalog, back_up: Callable[[str], None] | None = None) -> None:
     """Migrate an older catalog in one transaction. A newer one is refused untouched.
 
     `back_up` is first called with the last revision of a catalog that has any.
     """
-    known = _known()
+    known = known_revisions()
     if applied(catalog) == known:
         return
-    with catalog.lock("migration"), _alembic_lock:
+    with catalog.lock("migration"):
         held = applied(catalog)
         if held == known:
             return
         if held and back_up:
             back_up(max(held))
-
-        from alembic import command
-        from alembic.config import Config
-
         with catalog.altering() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-            command.upgrade(config, "heads")
+            if held or not isinstance(catalog, SqliteCatalog):
+                apply(connection, ["heads"], held)
+            else:
+                _create(connection)
             connection.execute(update(head).values(revisions=sorted(known)))
 
 
-def _known() -> set[str]:
-    return {script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("[0-9]*.py")}
+def _create(connection: Connection) -> None:
+    """What the revisions would build, without the half second that importing Alembic takes."""
+    all_tables().create_all(connection, checkfirst=False)
+    counters = {"generation": 0, "documents_generation": 0, "embedded_through": 0}
+    connection.execute(insert(head).values(**counters, next_id=1, next_chunk_id=1, revisions=[]))
+
+
+def apply(connection: Connection, revisions: Sequence[str], held: Collection[str] = ()) -> None:
+    """Run these revisions and those before them, but for those that the catalog has."""
+    from alembic import command
+    from alembic.config import Config
+    from alembic.script import ScriptDirectory
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+    with _alembic_lock:
+        if held and not inspect(connection).has_table("alembic_version"):  # it was made by `_create`
+            scripts = map(ScriptDirectory.from_config(config).get_revision, held)
+            command.stamp(config, [each.revision for each in scripts if each.nextrev.isdisjoint(held)])
+        for revision in revisions:
+            command.upgrade(config, revision)
 
 
 def has_library(connection: Connection) -> bool:
@@ -60,7 +81,7 @@ def applied(catalog: Catalog) -> set[str]:
         if not has_library(connection):
             return set()
         held = set(connection.execute(select(head.c.revisions)).scalar_one())
-    if held - _known():
+    if held - known_revisions():
         raise StorageError(
             f"The library in {catalog.place} was written by a newer release and was left untouched; "
             "upgrade knowledge-navigator to open it."

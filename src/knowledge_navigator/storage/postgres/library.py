@@ -45,8 +45,7 @@ class PostgresLibrary(Library):
         state = self.index.catch_up()
         with self.catalog.reading() as connection:
             kinds = {change.kind for change in changes_after(connection, state.scrubbed)}
-        if kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED}:
-            self._sweep_originals()
+        if kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED} and self.sweep_originals():
             self.index.mark_scrubbed(state.position)
 
     def size_in_bytes(self) -> int:

@@ -1,0 +1,159 @@
+"""Filling a library from an archive, in one transaction."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sqlalchemy import JSON, Connection, MetaData, Table, delete, event, func, select, update
+from sqlalchemy.exc import DataError, IntegrityError
+
+from knowledge_navigator.backup import exporting
+from knowledge_navigator.backup.archive import Archive, damaged
+from knowledge_navigator.backup.tables import carried_tables, count_rows, in_batches, is_blank, load, read
+from knowledge_navigator.errors import StorageError, UsageError
+from knowledge_navigator.ingestion.sync import Progress
+from knowledge_navigator.storage import migrations
+from knowledge_navigator.storage.catalog import SqliteCatalog, explained
+from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.log import ChangeKind, Publication
+from knowledge_navigator.storage.tables import all_tables
+from knowledge_navigator.storage.tables.access import audit_events
+from knowledge_navigator.storage.tables.log import head
+
+
+def restore(library: Library, archive: Archive, *, replace: bool, progress: Progress | None) -> None:
+    report = progress or (lambda stage, done, total: None)
+    with library.catalog.reading() as connection:
+        _check_room(library, connection, replace)
+    try:
+        with _in_this_schema(archive) as current, library.keeping_originals():
+            _copy_originals(library, archive, report)
+            with library.catalog.writing() as connection, _fitting(archive):
+                _check_room(library, connection, replace)
+                with _keeping_audit_log(connection, archive.manifest.exported_at if replace else None):
+                    _copy_tables(connection, current, report)
+                library.catalog.restart_ids(connection)
+    except BaseException:
+        with suppress(StorageError):
+            library.sweep_originals()
+        raise
+    report("Indexing", 0, 1)
+    try:
+        library.scrub()
+    except StorageError as error:
+        raise StorageError(
+            f"The archive was imported, but not yet indexed; `navigator reindex` does that. {error}"
+        ) from error
+    report("Indexing", 1, 1)
+
+
+def _check_room(library: Library, connection: Connection, replace: bool) -> None:
+    if not replace and not is_blank(counts := count_rows(connection)):
+        documents = counts["documents"]
+        what = f"{documents:,} document{'s' * (documents != 1)}" if documents else "people, keys or records"
+        raise UsageError(
+            f"The library in {library.catalog.place} already holds {what}, and nothing was changed; "
+            "import into another with --library NAME, or erase all that it holds with --replace."
+        )
+
+
+def _copy_originals(library: Library, archive: Archive, report: Progress) -> None:
+    done = 0
+    for batch in in_batches(archive.originals()):
+        with explained(library.folder):
+            done += len(library.blobs.put_all(batch))
+        report("Originals", done, archive.manifest.originals.records)
+
+
+@contextmanager
+def _keeping_audit_log(connection: Connection, since: datetime | None) -> Iterator[None]:
+    """The library's own events follow the archive's, so that going back to a backup covers no tracks."""
+    if since:
+        connection.execute(delete(audit_events).where(audit_events.c.at <= since))
+    event_id = audit_events.c.id
+    connection.execute(update(audit_events).values(id=-event_id))
+    yield
+    last = max(0, connection.scalar(select(func.max(event_id))) or 0)
+    connection.execute(update(audit_events).where(event_id < 0).values(id=last - event_id))
+
+
+def _copy_tables(connection: Connection, archive: Archive, report: Progress) -> None:
+    publication = Publication(connection)
+    _clear(connection, [each for each in all_tables().sorted_tables if each not in (head, audit_events)])
+    done, total = 0, sum(each.records for each in archive.manifest.tables.values())
+    for table in carried_tables():
+        if table is not head:
+            for rows in load(connection, archive, table):
+                report("Records", done := done + rows, total)
+
+    # No generation or id of either history is used again, so every cache of the old library misses.
+    # The log is gone, so no index of the old library is trusted.
+    rows = [row for batch in read(archive, head) for row in batch]
+    if len(rows) != 1 or any(rows[0][name] is None for name in ("generation", "next_id", "next_chunk_id")):
+        raise damaged(archive.path, "it lacks the library's counters")
+    ours, theirs = publication.head, rows[0]
+    publication.head = ours._replace(
+        generation=max(ours.generation, theirs["generation"]),
+        next_id=max(ours.next_id, theirs["next_id"]),
+        next_chunk_id=max(ours.next_chunk_id, theirs["next_chunk_id"]),
+        embedder=theirs["embedder"],
+        embedded_through=theirs["embedded_through"],
+    )
+    publication.log(ChangeKind.DOCUMENTS_REMOVED)
+    publication.log(ChangeKind.EMBEDDER_CHANGED)
+    publication.log(ChangeKind.CHUNKS_ADDED, range(publication.head.next_chunk_id))
+    publication.finish()
+
+
+def _clear(connection: Connection, tables: list[Table]) -> None:
+    for table in reversed(tables):
+        connection.execute(delete(table))
+
+
+@contextmanager
+def _fitting(archive: Archive) -> Iterator[None]:
+    try:
+        yield
+    except OverflowError as error:
+        raise damaged(archive.path, "a number is too large") from error
+    except (IntegrityError, DataError) as error:
+        raise damaged(archive.path, "its rows contradict each other") from error
+
+
+@contextmanager
+def _in_this_schema(archive: Archive) -> Iterator[Archive]:
+    """An older archive is loaded into a scratch catalog of its own day, which is migrated as any other."""
+    known = migrations.known_revisions()
+    if set(archive.manifest.revisions) == known:
+        yield archive
+        return
+    with TemporaryDirectory(prefix="navigator-import-") as scratch:
+        path = Path(scratch, "archive")
+        with closing(SqliteCatalog(Path(scratch, "catalog.sqlite"))) as catalog:
+            with catalog.altering() as connection, _fitting(archive):
+                migrations.apply(connection, archive.manifest.revisions)
+                tables = [each for each in _reflected(connection) if each.name in archive.manifest.tables]
+                _clear(connection, tables)
+                for table in tables:
+                    for _ in load(connection, archive, table):
+                        pass
+            migrations.upgrade(catalog)
+            with catalog.reading() as connection, path.open("wb") as file:
+                exporting.write(file, connection, ())
+        with Archive.open(path, known) as current:
+            current.path = archive.path  # for messages
+            yield current
+
+
+def _reflected(connection: Connection) -> list[Table]:
+    def keep_nulls(_inspector: object, _table: Table, column: dict[str, Any]) -> None:
+        if isinstance(column["type"], JSON):
+            column["type"] = JSON(none_as_null=column["nullable"])
+
+    metadata = MetaData()
+    event.listen(metadata, "column_reflect", keep_nulls)
+    metadata.reflect(connection)
+    return metadata.sorted_tables

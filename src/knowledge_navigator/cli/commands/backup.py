@@ -1,0 +1,67 @@
+"""A whole library to a file, and back."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    err,
+    open_navigator,
+    out,
+    plain,
+    print_json,
+)
+from knowledge_navigator.cli.stages import stage_bars
+
+if TYPE_CHECKING:
+    from knowledge_navigator.navigator.backup import ArchiveSummary
+
+app = typer.Typer()
+
+
+@app.command()
+def export(
+    archive: Annotated[Path, typer.Argument(help="The file to write, such as library.zip.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the whole library to one file, as a backup or for a move. It may be in use."""
+    with open_navigator(library=library) as navigator, stage_bars() as progress:
+        summary = navigator.backup.export(archive, replace=replace, progress=progress)
+    _print(summary, "Exported {} to {}", as_json)
+
+
+@app.command("import")
+def restore(
+    archive: Annotated[Path, typer.Argument(help="A file that `navigator export` wrote.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Erase all that the library holds, of every tenant.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fill an empty library from an export. To add documents, use `ingest`."""
+    with open_navigator(library=library) as navigator, stage_bars() as progress:
+        summary = navigator.backup.restore(archive, replace=replace, progress=progress)
+    _print(summary, "Imported {} from {}", as_json)
+
+
+def _print(summary: "ArchiveSummary", deed: str, as_json: bool) -> None:
+    from rich.filesize import decimal
+
+    if summary.lost_originals:
+        err().print(
+            f"Originals that were missing or damaged: {summary.lost_originals:,}. Their text is kept, "
+            "but they cannot be opened from a citation."
+        )
+    if as_json:
+        print_json(asdict(summary) | {"exported_at": summary.exported_at.isoformat()})
+        return
+    documents = f"{summary.documents:,} document{'s' * (summary.documents != 1)}"
+    state = f"{decimal(summary.bytes)}, as of {summary.exported_at.astimezone():%Y-%m-%d %H:%M}"
+    out().print(plain(f"{deed.format(documents, summary.path)} ({state})."))

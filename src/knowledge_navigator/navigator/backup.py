@@ -1,0 +1,79 @@
+"""Moving and keeping a whole library."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from knowledge_navigator.backup import exporting, restoring
+from knowledge_navigator.backup.archive import Archive, Manifest
+from knowledge_navigator.errors import UsageError
+from knowledge_navigator.ingestion.sync import Progress
+from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.storage.library import Library
+from knowledge_navigator.storage.migrations import known_revisions
+
+if TYPE_CHECKING:
+    from knowledge_navigator.navigator.documents import AfterChange
+    from knowledge_navigator.navigator.traces import Traces
+
+
+@dataclass(frozen=True, slots=True)
+class ArchiveSummary:
+    path: Path
+    bytes: int
+    exported_at: datetime
+    documents: int
+    originals: int
+    lost_originals: int
+    """Those that were missing or damaged in the exported library. Their documents' text is still there."""
+
+
+class Backup:
+    """An archive holds every tenant's documents and records, whatever their restrictions."""
+
+    def __init__(self, parts: Parts, traces: Callable[[], "Traces"], after_change: "AfterChange") -> None:
+        self._parts, self._traces, self._after_change = parts, traces, after_change
+
+    def export(
+        self, path: str | Path, *, replace: bool = False, progress: Progress | None = None
+    ) -> ArchiveSummary:
+        """Write the library, as it is at this moment, to a file that only its owner may read."""
+        target = Path(path).expanduser().resolve()
+        if target.exists() and not target.is_file():
+            raise UsageError(f"{target} is not a file; name the archive itself, such as library.zip.")
+        if target.exists() and not replace:
+            raise UsageError(f"{target} exists; name another file, or overwrite it with --replace.")
+        if target.is_relative_to(self._parts.folder.resolve()):
+            raise UsageError(f"{target} lies in the library's own folder; name a place outside it.")
+        library = self._settled_library()
+        manifest = exporting.export(library, target, progress)
+        library.scrub()  # what was removed meanwhile had to wait for the export
+        return _summary(target, manifest)
+
+    def restore(
+        self, path: str | Path, *, replace: bool = False, progress: Progress | None = None
+    ) -> ArchiveSummary:
+        """Import an archive, whole or not at all. With `replace`, all that the library held is erased."""
+        source = Path(path).expanduser().resolve()
+        with Archive.open(source, known_revisions()) as archive:
+            restoring.restore(self._settled_library(), archive, replace=replace, progress=progress)
+        self._after_change(self._parts.settings.owner, may_answer=False)
+        return _summary(source, archive.manifest)
+
+    def _settled_library(self) -> Library:
+        if self._parts.has("traces"):
+            self._traces().flush()
+        return self._parts.library
+
+
+def _summary(path: Path, manifest: Manifest) -> ArchiveSummary:
+    return ArchiveSummary(
+        path=path,
+        bytes=path.stat().st_size,
+        exported_at=manifest.exported_at,
+        documents=manifest.tables["documents"].records,
+        originals=manifest.originals.records,
+        lost_originals=manifest.lost_originals,
+    )
