@@ -1,127 +1,157 @@
-"""The store's speed: importing many small files, importing them again, and searching a large library.
+"""The embedded store at size.
 
-    python benchmarks/storage.py [--files 10000] [--chunks 200000]
+    python benchmarks/storage.py search FOLDER [--chunks 1000000]
+    python benchmarks/storage.py imports [--files 10000]
 
-The large library's text is drawn from a Zipf distribution, and its vectors are synthetic: 384 dimensions,
-scattered about 1,000 centres.
+`search` builds a synthetic library in the folder, unless it is there already, and times searches, an addition
+and a removal. `imports` runs the command line on small files: a tenth of them, all, and all again.
 """
 
 import argparse
-import json
+import os
+import resource
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from synthetic import CHUNKS_PER_DOCUMENT, add, document, questions
 
-from knowledge_navigator.domain.blocks import Place
-from knowledge_navigator.domain.documents import Chunk, DocumentFacts
+from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.navigator import Navigator
-from knowledge_navigator.storage import embeddings
-from knowledge_navigator.storage.library import Library
-from knowledge_navigator.storage.records import COLLECTION, Content, Description, Draft, EntryState, Revision
-from knowledge_navigator.storage.roots import save_root
-from knowledge_navigator.storage.writer import publish
 
-CHUNKS_PER_DOCUMENT, DOCUMENTS_AT_ONCE, QUERIES = 20, 250, 50
-WORDS = np.array(["".join(letters) for letters in product("bdfgklmnprtv", "aeiou", repeat=3)])
-
-random = np.random.default_rng(0)
-CENTRES = random.normal(size=(1000, 384))
+DOCUMENTS_AT_ONCE, QUESTIONS, TOP = 250, 100, 20
+EXACT_FILE = "exact.npy"
+MAXRSS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 
 
-def words(count: int) -> str:
-    return " ".join(WORDS[random.zipf(1.2, count) % len(WORDS)])
-
-
-def clustered(count: int) -> np.ndarray:
-    vectors = CENTRES[random.integers(len(CENTRES), size=count)] + random.normal(size=(count, 384))
-    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-
-
-def measure(name: str, work: Callable[[], object], repeats: int = 1) -> None:
-    wall, cpu = [], time.process_time()
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
+def measure(name: str, work: Callable[[Any], object], cases: Iterable[Any]) -> None:
+    wall, cpu = [], []
+    for case in cases:
+        started, used = time.perf_counter(), time.process_time()
+        work(case)
         wall.append(1000 * (time.perf_counter() - started))
-    cpu = 1000 * (time.process_time() - cpu) / repeats
-    print(f"{name:<44} median {np.median(wall):9.2f}  p95 {np.percentile(wall, 95):9.2f}  cpu {cpu:9.2f} ms")
+        cpu.append(1000 * (time.process_time() - used))
+    figures = (f"{np.median(each):7.1f} {np.percentile(each, 95):7.1f}" for each in (wall, cpu))
+    print(f"{name:<46}{'   '.join(figures)}", flush=True)
 
 
-def imports(folder: Path, files: int) -> None:
-    (documents := folder / "documents").mkdir()
-    for number in range(files):
-        (documents / f"{number}.txt").write_text(words(80))
-    rows = (json.dumps({"_id": str(number), "text": words(80)}) for number in range(files // 2))
-    (corpus := folder / "corpus.jsonl").write_text("\n".join(rows))
-    with Navigator(home=folder) as navigator:
-        ingest = navigator.documents.ingest
-        measure(f"import {files:,} files, text only", lambda: ingest(documents, wait_for_vectors=False))
-        measure("import them again", lambda: ingest(documents, wait_for_vectors=False))
-        measure(f"import {files // 2:,} rows, text only", lambda: ingest(corpus, wait_for_vectors=False))
-        measure("remove one file", lambda: navigator.documents.remove("7.txt"))
+def build(home: Path, count: int) -> None:
+    """In batches as large as an import's. The exact answers are worked out from the vectors as they pass."""
+    asked, scores = np.array([vector for _, vector in questions(count, QUESTIONS)]), []
+    with Navigator(home=home) as navigator:
+        library = navigator._parts.library
+        if library.generation:
+            sys.exit(f"{home} holds another library, or half of this one; name an empty folder.")
+        for start in range(0, count, DOCUMENTS_AT_ONCE):
+            documents = [document(number) for number in range(start, min(count, start + DOCUMENTS_AT_ONCE))]
+            with library.publishing() as publication:
+                add(library, publication, documents, navigator.settings.embedder)
+            scores += [each.vectors @ asked.T for each in documents]
+    np.save(home / EXACT_FILE, [np.argpartition(-each, TOP)[:TOP] + 1 for each in np.vstack(scores).T])
 
 
-def add(library: Library, numbers: range) -> np.ndarray:
-    revisions = []
-    for number in numbers:
-        chunks = [Chunk(at, 0, Place(), 0, words(80), ()) for at in range(CHUNKS_PER_DOCUMENT)]
-        source, content = f"/{number % 100}/{number}.txt", Content(Description({}, []), [], chunks)
-        revisions.append(
-            Revision(EntryState(source), [Draft(source, "text", DocumentFacts(""), source, content)])
+def hybrid(view: Corpus, question: tuple[str, np.ndarray]) -> None:
+    terms = terms_of(question[0])
+    view.chunk_frequencies(terms)
+    hits = view.search_keywords(dict.fromkeys(terms, 1.0), TOP) + view.search_vectors(question[1], TOP)
+    view.passages([hit.chunk_id for hit in hits])
+
+
+def search(home: Path, count: int) -> None:
+    asked, exact = list(questions(count, QUESTIONS)), np.load(home / EXACT_FILE)
+    with Navigator(home=home) as navigator:
+        library, documents = navigator._parts.library, navigator.documents
+        print(f"{'milliseconds':<46}{'median':>7} {'p95':>7}   {'cpu':>7} {'p95':>7}")
+        measure("opening, and the first view", library.view, [OWNER])
+        view = library.view(OWNER)
+        found = [{hit.chunk_id for hit in view.search_vectors(vector, TOP)} for _, vector in asked]
+        recall = np.mean([len(hits & set(best)) / TOP for hits, best in zip(found, exact, strict=True)])
+        measure("hybrid search", lambda each: hybrid(library.view(OWNER), each), asked)
+        measure("its vectors alone", lambda each: view.search_vectors(each[1], TOP), asked[:20])
+        measure(
+            "hybrid search in 1% of it", lambda each: hybrid(library.view(OWNER, sources=["7"]), each), asked
         )
-    with library.publishing() as publication:
-        before = publication.head.next_chunk_id - 1
-        if not before:
-            embeddings.set_embedder(publication, "synthetic")
-        root = save_root(publication, OWNER.tenant, kind=COLLECTION, location="/", options={})
-        publish(publication, library.blobs, OWNER, root.id, revisions)
-        fresh = embeddings.unembedded(publication.connection, "synthetic", after=before, limit=10**6)
-        vectors = clustered(len(fresh))
-        embeddings.save_vectors(publication, "synthetic", [each.input_hash for each in fresh], vectors)
-    return vectors
 
+        def search_text(text: str) -> None:
+            navigator.search(text, strategy="hybrid")
 
-def searches(folder: Path, chunks: int) -> None:
-    library, count = Library.open(folder / "large"), chunks // CHUNKS_PER_DOCUMENT
-    queries = clustered(QUERIES)
-    starts = range(0, count, DOCUMENTS_AT_ONCE)
-    exact = np.vstack(
-        [add(library, range(at, min(at + DOCUMENTS_AT_ONCE, count))) @ queries.T for at in starts]
+        search_text(asked[-1][0])
+        measure("Navigator.search, with the question's vector", search_text, [text for text, _ in asked])
+
+        def add_chunks(number: int) -> None:
+            with library.publishing() as publication:
+                add(library, publication, [document(number)], navigator.settings.embedder)
+            library.view(OWNER)
+
+        fresh = range(library.head.next_id, library.head.next_id + 9)
+        measure("adding a document, and the next view", add_chunks, fresh)
+
+        def put(number: int) -> None:
+            text = "\n\n".join(document(number + fresh.stop).texts[:2])
+            documents.put(f"{number}.txt", text.encode())
+            assert navigator.search(text[:300], strategy="hybrid")[0].source == f"uploads/{number}.txt"
+
+        measure("a file read, embedded, added and found", put, fresh[:3])
+        needed = set(((exact.ravel() - 1) // CHUNKS_PER_DOCUMENT).tolist())
+        old = next(each for each in range(fresh.start % count, count) if each not in needed)
+        measure("removing one of the first documents", documents.remove, [document(old).source])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MAXRSS_PER_MB
+    print(
+        f"{view.size.chunks:,} chunks; {recall:.1%} of the exact top {TOP} found; peak memory {peak:,.0f} MB"
     )
-    measure(f"first view of {chunks:,} chunks", lambda: library.view(OWNER))
-    view, part = library.view(OWNER), library.view(OWNER, sources=["7"])
-    found = [
-        {hit.chunk_id - 1 for hit in view.search_vectors(query, 20)} & set(np.argsort(-scores)[:20])
-        for query, scores in zip(queries, exact.T, strict=True)
+
+
+def ingest(name: str, folder: Path) -> tuple[float, float, float]:
+    command = [
+        sys.executable,
+        "-c",
+        "from knowledge_navigator.cli import main; main()",
+        "ingest",
+        str(folder),
     ]
-    print(f"share of the exact top 20 found: {np.mean([len(each) for each in found]) / 20:.3f}")
+    started, home = time.perf_counter(), {"NAVIGATOR_HOME": f"{folder}-home"}
+    process = subprocess.Popen(command, env=os.environ | home, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert process.returncode == 0
+    figures = time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / MAXRSS_PER_MB
+    print("{:<30}{:7.2f} s, cpu {:7.2f} s, peak {:5.0f} MB".format(name, *figures), flush=True)
+    return figures
 
-    def terms() -> dict[str, float]:
-        return dict.fromkeys(terms_of(words(6)), 1.0)
 
-    measure("a view and its size", lambda: library.view(OWNER).size, QUERIES)
-    for name, scope in (("all", view), ("1%", part)):
-        measure(f"keywords, {name}", lambda scope=scope: scope.search_keywords(terms(), 20), QUERIES)
-        measure(f"vectors, {name}", lambda scope=scope: scope.search_vectors(clustered(1)[0], 20), QUERIES)
-        measure(f"frequencies, {name}", lambda scope=scope: scope.chunk_frequencies(list(terms())), QUERIES)
-    measure("20 passages", lambda: view.passages(random.integers(1, chunks, 20).tolist()), QUERIES)
-    measure("add one document", lambda: add(library, range(count, count + 1)))
-    library.close()
+def imports(scratch: Path, files: int) -> None:
+    for count in (files // 10, files):
+        (folder := scratch / str(count)).mkdir()
+        for number in range(count):
+            text = document(number // CHUNKS_PER_DOCUMENT).texts[number % CHUNKS_PER_DOCUMENT]
+            (folder / f"{number}.txt").write_text(" ".join(text.split()[:12]))
+    small = ingest(f"{files // 10:,} files, with vectors", scratch / str(files // 10))
+    large = ingest(f"{files:,} files, with vectors", folder)
+    print("growth: time {:.1f} times, cpu {:.1f}, memory {:.1f}".format(*np.divide(large, small)))
+    ingest("the same again", folder)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--files", type=int, default=10_000, help="0 skips the imports")
-    parser.add_argument("--chunks", type=int, default=200_000, help="0 skips the searches")
+    parser.add_argument("what", choices=["search", "imports", "build"])
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--chunks", type=int, default=1_000_000)
+    parser.add_argument("--files", type=int, default=10_000)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        if arguments.files:
+    if arguments.what == "imports":
+        with tempfile.TemporaryDirectory() as scratch:
             imports(Path(scratch), arguments.files)
-        if arguments.chunks:
-            searches(Path(scratch), arguments.chunks)
+    elif arguments.folder is None:
+        parser.error("name the folder that keeps the library")
+    elif arguments.what == "build":
+        build(arguments.folder, arguments.chunks // CHUNKS_PER_DOCUMENT)
+    else:
+        if not (arguments.folder / EXACT_FILE).exists():  # apart, so that its memory does not count
+            subprocess.run([sys.executable, __file__, "build", *sys.argv[2:]], check=True)
+        search(arguments.folder, arguments.chunks // CHUNKS_PER_DOCUMENT)

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection, insert, inspect, select, update
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select, update
 
 from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage.catalog import Catalog, SqliteCatalog
@@ -17,6 +17,7 @@ from knowledge_navigator.storage.tables.log import head
 
 SCRIPTS = Path(__file__).parent
 
+_STAMPS = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 _alembic_lock = threading.Lock()  # Alembic keeps its context in module globals
 
 
@@ -49,6 +50,7 @@ def upgrade(catalog: Catalog, back_up: Callable[[str], None] | None = None) -> N
 def _create(connection: Connection) -> None:
     """What the revisions would build, without the half second that importing Alembic takes."""
     all_tables().create_all(connection, checkfirst=False)
+    _STAMPS.create(connection)
     counters = {"generation": 0, "documents_generation": 0, "embedded_through": 0}
     connection.execute(insert(head).values(**counters, next_id=1, next_chunk_id=1, revisions=[]))
 
@@ -62,7 +64,7 @@ def apply(connection: Connection, revisions: Sequence[str], held: Collection[str
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     with _alembic_lock:
-        if held and not inspect(connection).has_table("alembic_version"):  # it was made by `_create`
+        if held and connection.scalar(select(_STAMPS)) is None:  # it was made by `_create`
             scripts = map(ScriptDirectory.from_config(config).get_revision, held)
             command.stamp(config, [each.revision for each in scripts if each.nextrev.isdisjoint(held)])
         for revision in revisions:
