@@ -54,7 +54,6 @@ services:
     <<: *confined
     image: pgvector/pgvector:pg18
     command: [postgres, -c, shared_buffers=1GB, -c, maintenance_work_mem=512MB]
-    shm_size: 1gb # a vector index is built in shared memory
     environment:
       POSTGRES_USER: navigator
       POSTGRES_PASSWORD: ${TEAM_DATABASE_PASSWORD:?run python deploy/write_secrets.py}

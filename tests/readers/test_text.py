@@ -71,3 +71,14 @@ def test_columns_are_a_table(gap):
 def test_wrapped_chinese_is_joined_without_spaces():
     first, second = "退款将在七个工作日内到账运费由买家承担如有问题请联系客服我们会尽快为您处", "理。"
     assert texts("a.txt", f"{first}\n{second}") == [first + second]
+
+
+def test_a_stray_zero_byte_does_not_make_a_file_utf16():
+    rows = "Name,Price,City\nCrème\0,3.50,Zürich\nTea,2.00,Köln\n"
+    assert texts("a.csv", rows)[1] == "Crème | 3.50 | Zürich"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["Lunch is at noon.", "Обед подают в полдень на третьем этаже."])
+def test_utf16_without_a_mark_is_not_taken_for_utf8(text, encoding):
+    assert texts("a.txt", text.encode(encoding)) == [text]

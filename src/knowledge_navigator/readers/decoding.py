@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+_STRAY_ZEROS = 0.04  # as fixed-width exports leave; UTF-16 has more
+
 
 def decode(data: bytes) -> str:
-    # Other encodings are valid UTF-8 only by their zero bytes (UTF-16) or escapes (ISO 2022).
-    if b"\0" not in data and b"\x1b" not in data:
+    # Guessing is slow, and only UTF-16 and ISO 2022, with its escapes, can be mistaken for valid UTF-8.
+    if data.count(0) <= _STRAY_ZEROS * len(data) and b"\x1b" not in data:
         with suppress(UnicodeDecodeError):
             return data.decode("utf-8-sig")
     import chardet
