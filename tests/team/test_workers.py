@@ -12,10 +12,11 @@ from typer.testing import CliRunner
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.domain.principal import OWNER, owner_of
 from knowledge_navigator.errors import NavigatorError, StorageError
+from knowledge_navigator.ingestion.sync import Sync
 from knowledge_navigator.jobs import pulse, vectors
 from knowledge_navigator.jobs.kinds import upload
 from knowledge_navigator.jobs.queue import JobQueue, JobRequest
-from knowledge_navigator.jobs.running import MAX_ATTEMPTS, submit_due
+from knowledge_navigator.jobs.running import MAX_ATTEMPTS, Attempts, submit_due
 from knowledge_navigator.jobs.worker import work
 from knowledge_navigator.navigator.tuning import rules_of
 from knowledge_navigator.server import health
@@ -147,6 +148,24 @@ def test_two_workers_share_jobs_but_never_one_document(queue, monkeypatch):
     with working(), working():
         eventually(lambda: not queue.count_active())
     assert overlaps == [1] * 4 and {queue.get(each, OWNER).state for each in ids} == {"ready"}
+
+
+def test_a_worker_that_wakes_late_never_publishes_over_a_newer_version(each_store, monkeypatch):
+    with open_navigator() as navigator:
+        queue, read = JobQueue(navigator), Sync._settle
+        for days in (7, 12):
+            submit(queue, data=f"Refunds take {days} days.".encode())
+
+        def frozen(*arguments):
+            monkeypatch.setattr(Sync, "_settle", read)
+            for task in queue.tasks(TO_RUN):
+                Attempts(queue).make(task, threading.Event())
+            read(*arguments)
+
+        monkeypatch.setattr(Sync, "_settle", frozen)
+        Attempts(queue).make(queue.tasks(TO_RUN)[0], threading.Event())
+        assert navigator.documents.original("a.md") == b"Refunds take 12 days."
+        assert len(queue.tasks(["searchable"])) == 2
 
 
 def test_a_stop_returns_the_job_at_no_cost_and_the_check_follows_the_worker(queue, monkeypatch):

@@ -3,9 +3,11 @@
 import threading
 import time
 
+from sqlalchemy import Connection
+
 from knowledge_navigator.errors import CancelledError, NavigatorError
 from knowledge_navigator.jobs.queue import JobQueue
-from knowledge_navigator.storage.jobs import TO_RUN, JobState, Task
+from knowledge_navigator.storage.jobs import TO_RUN, JobState, Task, tasks_in
 
 REPORT_INTERVAL_SECONDS = 0.5
 
@@ -32,6 +34,11 @@ class JobContext:
         if data := self._queue.file_of(self._id):
             return data
         raise JobFailedError("unreadable", "The file was lost before it could be read; send it again.")
+
+    def check_wanted(self, connection: Connection) -> None:
+        """A process that was taken for dead may wake after its job, and a later one, have been done."""
+        if not tasks_in(connection, TO_RUN, job_id=self._id):
+            raise CancelledError("The job has ended elsewhere.")
 
     def report(self, state: JobState, done: int = 0, total: int = 0) -> None:
         """Show progress. Raises `CancelledError` once the job is cancelled or the process is stopping."""

@@ -44,7 +44,8 @@ class Attempts:
                 self._unsettled[task.job_id] = task
                 if not queue.change(task.job_id, only_in=TO_RUN, attempts=task.attempts + 1, message=None):
                     raise CancelledError("The job was cancelled.")
-                result = all_kinds()[task.kind].run(job)
+                with queue.navigator._parts.library.only_while(job.check_wanted):
+                    result = all_kinds()[task.kind].run(job)
             ending = {"state": job.ends_as, "result": result, "done": job.total, "total": job.total}
         except (CancelledError, OutageError) as error:
             if self._give_back(task, str(error) if isinstance(error, OutageError) else None):

@@ -3,12 +3,13 @@
 import shutil
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Protocol
 
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.principal import Principal
@@ -49,6 +50,7 @@ class Library(ABC):
         self.folder = folder
         self._shelf: Shelf | None = None
         self._shelf_lock = threading.Lock()
+        self._check: ContextVar[Callable[[Connection], None] | None] = ContextVar("check", default=None)
 
     @staticmethod
     def open(folder: Path) -> "EmbeddedLibrary":
@@ -97,12 +99,23 @@ class Library(ABC):
     def publishing(self) -> Iterator[Publication]:
         """One transaction that appends to the change log. The index then follows it."""
         with self.catalog.writing() as connection:
+            if check := self._check.get():
+                check(connection)
             publication = Publication(connection)
             before = publication.head.generation
             yield publication
             publication.finish()
         if publication.head.generation != before:
             self.index.catch_up()
+
+    @contextmanager
+    def only_while(self, check: Callable[[Connection], None]) -> Iterator[None]:
+        """Each publication in this block begins with `check`, which raises to prevent it."""
+        token = self._check.set(check)
+        try:
+            yield
+        finally:
+            self._check.reset(token)
 
     @abstractmethod
     def scrub(self) -> None:

@@ -12,6 +12,7 @@ from knowledge_navigator.jobs.queue import JobRequest
 from knowledge_navigator.navigator.documents import UPLOADS
 from knowledge_navigator.readers.formats import format_of, why_unsupported
 from knowledge_navigator.server.access import Editor
+from knowledge_navigator.server.auditing import note_arguments
 from knowledge_navigator.server.errors import HttpError
 from knowledge_navigator.server.fields import Limit, Offset
 from knowledge_navigator.server.gateway import MEGABYTE, allow_body
@@ -52,6 +53,7 @@ async def upload(caller: Editor, service: Served, http: Request) -> Job:
         if not file.size:
             raise HttpError(422, f"{name} is empty; check the file and send it again.")
         groups = [group for group in form.getlist("groups") if isinstance(group, str) and group]
+        note_arguments(http, {"documents": [f"{UPLOADS}/{name}"], "groups": groups})
         await run_in_threadpool(service.navigator.documents._check_upload, name, groups, caller)
         request = JobRequest(kind="upload", name=name, arguments={"groups": groups}, file=file.file)
         return await run_in_threadpool(service.jobs.submit, request, caller)
