@@ -53,7 +53,7 @@ services:
   postgres:
     <<: *confined
     image: pgvector/pgvector:pg18
-    command: [postgres, -c, shared_buffers=1GB, -c, maintenance_work_mem=512MB]
+    command: [postgres, -c, shared_buffers=1GB, -c, max_connections=200]
     environment:
       POSTGRES_USER: navigator
       POSTGRES_PASSWORD: ${TEAM_DATABASE_PASSWORD:?run python deploy/write_secrets.py}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from knowledge_navigator import Settings
+from knowledge_navigator import Navigator, Settings
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.navigator.warming import _read_saved
@@ -37,6 +37,10 @@ CASES = [
     ("100,000 questions", ["eval", "run", file("a.jsonl", text="1\n" * 100_001)]),
     ("100 MB", ["gaps", "--from", file("a.txt", 100_000_001)]),
     ("100,000 questions", ["gaps", "--from", file("a.txt", text="a\n" * 100_001)]),
+    ("1 to 64", ["tenants", "add", "a" * 65]),
+    ("1 to 200", ["people", "add", "a" * 201]),
+    ("1 to 200", ["people", "add", "ann", "--group", "a" * 201]),
+    ("the most is 1,000", ["people", "add", "ann", *(f"--group={number}" for number in range(1_001))]),
     ("5,000,000 bytes", ["ingest", "--pack", file("pack.yaml", 5_000_001)]),
 ]
 
@@ -46,6 +50,17 @@ def test_a_command_names_the_limit(named, words, tmp_path):
     result = CliRunner().invoke(build_app(), [word(tmp_path) if callable(word) else word for word in words])
     assert isinstance(result.exception, UsageError), result.output
     assert named in str(result.exception)
+
+
+@pytest.mark.parametrize(
+    ("named", "option"), [("1,000,000,000", {"quota": 10**9 + 1}), ("200", {"label": "a" * 201})]
+)
+def test_a_key_past_a_limit_is_not_made(named, option):
+    with Navigator() as navigator:
+        navigator._access.add_person("ann")
+        with pytest.raises(UsageError, match=named):
+            navigator._access.issue_key("ann", **option)
+        assert navigator._access.keys() == []
 
 
 def test_saved_answers_are_refused_by_their_size(tmp_path):
