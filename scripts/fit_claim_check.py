@@ -65,7 +65,8 @@ def main() -> None:
     signals = np.array([check.signals for check in checks if check.signals])
     verdicts = np.tile([check.supported for check in checks], (SHUFFLES, 1))
     held_out = [logistic.held_out_log_odds(signals, labels[weighed], fit, seed=n) for n in range(SHUFFLES)]
-    verdicts[:, weighed] = np.array(held_out) >= log_odds(claims.SUPPORTED_FROM)
+    paraphrases = np.array([check.signals.is_paraphrase for check in checks if check.signals])
+    verdicts[:, weighed] = (np.array(held_out) >= log_odds(claims.SUPPORTED_FROM)) | paraphrases
     right = verdicts == labels
     figures = {
         "decided_by_rule": 1 - weighed.mean(),

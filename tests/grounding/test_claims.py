@@ -83,7 +83,7 @@ HANDBOOK = """The office opens at 9:00 and closes at 17:30 on weekdays.
 Marta Keller reports to Jonas Berg. Priya Nair founded the company and Tom Weiss joined in 2015.
 Contractors are not eligible for the bonus. Employees get a laptop. Backups are kept for 30 days.
 Before the reform, women were not allowed to vote or own property.
-They fought for the right to own property."""
+They fought for the right to own property. ERR-4012 means that the certificate has expired."""
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,8 @@ They fought for the right to own property."""
         "The office opens at 9 am.",
         "On weekdays the office closes at 5:30 pm.",
         "Backups are retained for 30 days.",
+        "Contractors are ineligible for the bonus.",
+        "ERR-4012 indicates an expired certificate.",
         "Tom Weiss joined in 2015 and Priya Nair founded the company.",
         "Before the reform, women did not have the right to own property.",
     ],
@@ -108,12 +110,20 @@ def test_another_spelling_word_or_order_is_no_disagreement(claim, entailment):
         "The office closes at 9 am.",
         "Jonas Berg reports to Marta Keller.",
         "Priya Nair joined in 2015.",
+        "ERR-30 means that the certificate has expired.",
         "Employees are not eligible for the bonus.",
         "Priya Nair founded the company with SEC approval.",
     ],
 )
 def test_a_particular_from_another_place_in_the_evidence_is_stopped(claim, entailment):
     assert not check_claim(claim, HANDBOOK, entailment).supported
+
+
+def test_a_word_of_denial_does_not_stand_for_its_own_negation(entailment):
+    banned = "Until the reform, women were explicitly banned from voting in the county."
+    allowed = banned.replace("were", "were not")
+    assert "denies" in check_claim(banned, allowed, entailment).reason
+    assert "denies" in check_claim(allowed, banned, entailment).reason
 
 
 def test_a_figure_that_happens_to_be_a_sum_is_not_taken_for_one(entailment):

@@ -92,6 +92,9 @@ def _figure_fault(
     equal = [other for other in stated if same_amount(figure, other)]
     if figure.unit not in (None, CLOCK) and not _names_unit(evidence.text, figure.unit, stated):
         equal = [other for other in equal if other.unit]
+    series = _series(figure, claim.text)
+    if series and any(_series(other, evidence.text) == series for other in stated):
+        equal = [other for other in equal if _series(other, evidence.text, loosely=True) == series]
     best = max(map(fit, equal), default=0)
     is_lacking = not equal and not figure.is_idiom
     is_dated = figure.month and any(other.month for other in equal)
@@ -99,20 +102,26 @@ def _figure_fault(
         other
         for other in near
         if not same_amount(figure, other)
-        and (_same_sort(figure, other) or fit(other) > best + PLAINLY_BETTER)
+        and (_same_sort(figure, other) or (equal and fit(other) > best + PLAINLY_BETTER))
     ]
     rival = max(rivals, key=fit, default=None)
     if rival and (lead := fit(rival) - best) > SOMEWHAT_BETTER + figure.is_idiom and not is_dated:
         sureness = Sureness.CERTAIN if is_lacking or lead > CLEARLY_BETTER + best else Sureness.POSSIBLE
-        return substituted(
-            claim, (figure.start, figure.end), evidence.text[rival.start : rival.end], sureness
-        )
+        instead = evidence.text[rival.start : rival.end]
+        return substituted(claim, (figure.start, figure.end), instead, sureness)
     if is_lacking:
         return Fault(f"The evidence does not give “{written}”.")
     if not figure.is_idiom and not any(_same_role(figure, other, fit(other), claim) for other in equal):
         is_bare = any(other in near and not (figure.month or other.month or other.unit) for other in equal)
         return Fault(f"The evidence gives “{written}” for something else.", certain_if(not is_bare))
     return None
+
+
+def _series(figure: Figure, text: str, *, loosely: bool = False) -> str | None:
+    """The letters of a code: the 12 of ERR-12 is not that of WARN-12."""
+    pattern = r"([^\W\d_]+)[-_ ]?$" if loosely else r"([^\W\d_]+)[-_]?$"
+    letters = re.search(pattern, text[max(0, figure.start - 20) : figure.start])
+    return letters[1].lower() if letters and text[figure.start].isdigit() else None
 
 
 def _with_table_scale(figures: list[Figure], evidence: str) -> list[Figure]:

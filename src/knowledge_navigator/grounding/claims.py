@@ -27,6 +27,8 @@ SUPPORTED_FROM = 0.55
 WEIGHTS_FILE = "claim_weights.json"
 
 _MAX_DOUBTS = 6
+_PARAPHRASE_SCORE = 0.8
+"""The regression leans on shared words, and would stop a short sentence that is put in other ones."""
 _CLEAR_CONTRADICTION = 1.5
 """In log odds."""
 
@@ -81,7 +83,7 @@ def check_claim(claim: str, evidence: str, entailment: "Entailment") -> ClaimChe
             return ClaimCheck(False, 0.0, fault.reason, ranges)
     if reading.signals.clause_contradiction > _CLEAR_CONTRADICTION:
         return ClaimCheck(False, 0.0, "The evidence says otherwise.", ranges)
-    score = _chance(reading.signals)
+    score = max(_chance(reading.signals), _PARAPHRASE_SCORE * reading.signals.is_paraphrase)
     if score < SUPPORTED_FROM:
         return ClaimCheck(False, score, _shortfall(reading), ranges, reading.signals)
     workings = tuple(each.working for each in sums)

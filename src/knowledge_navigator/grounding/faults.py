@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # In log odds of entailment.
 _CLEAR = 1.0
-_BEYOND_DOUBT = 4.0
+BEYOND_DOUBT = 4.0
 _SLIGHT_PREFERENCE = 0.5
 _CLEAR_PREFERENCE = 3.0
 
@@ -30,7 +30,7 @@ class Fault(NamedTuple):
         if self.sureness is Sureness.POSSIBLE:
             assert self.corrected is not None
             wanted = max(entailment + _SLIGHT_PREFERENCE, 0)
-            return entailment < _BEYOND_DOUBT and entailment_of(self.corrected) > wanted
+            return entailment < BEYOND_DOUBT and entailment_of(self.corrected) > wanted
         if self.sureness is Sureness.CERTAIN or entailment < _CLEAR:
             return True
         return self.corrected is not None and entailment_of(self.corrected) > entailment - _CLEAR_PREFERENCE

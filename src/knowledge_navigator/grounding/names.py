@@ -99,9 +99,8 @@ def _is_name(word: Word, vocabulary: Vocabulary) -> bool:
     if not _is_capital(word) or word[0].lower() in _NOT_NAMES or word[0][-2] in "'’":
         return False
     if word[0].lower() in UNITS:  # but the SEC is no second
-        return word[0].isupper() and not re.search(
-            r"\d", word.string[max(0, word.start() - 2) : word.end() + 2]
-        )
+        beside = word.string[max(0, word.start() - 2) : word.end() + 2]
+        return word[0].isupper() and not any(map(str.isdigit, beside))
     opens = _OPENS_SENTENCE.search(word.string[max(0, word.start() - 8) : word.start()])
     return not (opens and word[0].istitle()) or vocabulary.is_name(word[0])
 

@@ -27,44 +27,44 @@ _SCOPE = 4
 _ONLY_CLAIM_DENIES = "The claim denies what the evidence does not."
 
 
-class _Clause(NamedTuple):
-    terms: list[str]
-    denies: bool
-
-
 class _Negated(NamedTuple):
     word: re.Match[str]
     before: list[str]
     after: list[str]
 
 
+class _Clause(NamedTuple):
+    terms: list[str]
+    is_negated: bool
+    denials: frozenset[str]
+
+    def denies_like(self, negated: _Negated) -> bool:
+        """A word such as "banned" may stand for "not allowed", but never for "not banned"."""
+        return self.is_negated or not self.denials.issubset(negated.after)
+
+
 def negation_faults(claim: str, premise: str) -> Iterator[Fault]:
     ours, theirs = list(_clauses(claim)), list(_clauses(premise))
-    denials = [clause for clause in theirs if clause.denies]
     for negated in _negations(claim):
         affirmed = _without(negated, claim)
-        if not denials:
-            yield Fault(_ONLY_CLAIM_DENIES, Sureness.LIKELY, affirmed)
-        elif _affirmed(negated, theirs):
+        denied = {term for clause in theirs if clause.denies_like(negated) for term in clause.terms}
+        if _is_affirmed(negated, theirs):
             yield Fault(_ONLY_CLAIM_DENIES, certain_if(affirmed is None), affirmed)
-        elif not any(set(negated.after[:3]) & set(clause.terms) for clause in denials):
-            yield Fault(_ONLY_CLAIM_DENIES, Sureness.LIKELY)
-        if affirmed:
+        elif denied.isdisjoint(negated.after[:2]):
+            yield Fault(_ONLY_CLAIM_DENIES, Sureness.LIKELY, affirmed)
+        elif affirmed:
             yield Fault(_ONLY_CLAIM_DENIES, Sureness.POSSIBLE, affirmed)
     for negated in _negations(premise):
-        holding = [clause for clause in ours if set(negated.after[:2]) & set(clause.terms)]
-        holding = _closest({*negated.before, *negated.after}, holding)
-        if (
-            holding
-            and not any(clause.denies for clause in holding)
-            and not _said_too(negated, holding, theirs)
-        ):
-            yield Fault("The evidence denies what the claim states.", Sureness.LIKELY)
+        holding = _most_like(negated, ours)
+        is_stated = holding and not any(clause.denies_like(negated) for clause in holding)
+        if is_stated and not _said_too(negated, holding, theirs):
+            yield Fault("The evidence denies what the claim states.", Sureness.LIKELY, _with(negated, claim))
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
     for clause in _CLAUSE_END.split(text):
-        yield _Clause(terms_of(clause), bool(_NEGATION.search(clause) or _DENIAL.search(clause)))
+        denials = frozenset(terms_of(" ".join(_DENIAL.findall(clause))))
+        yield _Clause(terms_of(clause), bool(_NEGATION.search(clause)), denials)
 
 
 def _negations(text: str) -> Iterator[_Negated]:
@@ -82,18 +82,27 @@ def _without(negated: _Negated, claim: str) -> str | None:
     return " ".join(f"{claim[: negated.word.start()]}{opposite}{claim[negated.word.end() :]}".split())
 
 
-def _affirmed(negated: _Negated, clauses: list[_Clause]) -> bool:
+def _with(negated: _Negated, claim: str) -> str | None:
+    """The claim with the evidence's negation, where it has the very word that is negated."""
+    following = re.match(r" (\w+)", negated.word.string[negated.word.end() :])
+    place = following and re.search(rf"\b{following[1]}\b", claim)
+    if not place or negated.word[0].lower() in ("no", "without"):  # these often only name a group
+        return None
+    return f"{claim[: place.start()]}not {claim[place.start() :]}"
+
+
+def _is_affirmed(negated: _Negated, clauses: list[_Clause]) -> bool:
     """Whether the clauses that are most like the negated one deny nothing."""
+    wanted, best = {*negated.before, *negated.after}, _most_like(negated, clauses)
+    is_alike = bool(best) and 2 * len(wanted & set(best[0].terms)) >= len(wanted)
+    return is_alike and not any(clause.denies_like(negated) for clause in best)
+
+
+def _most_like(negated: _Negated, clauses: list[_Clause]) -> list[_Clause]:
     wanted = {*negated.before, *negated.after}
     holding = [clause for clause in clauses if set(clause.terms) & set(negated.after[:2])]
-    best = _closest(wanted, holding)
-    is_alike = bool(best) and 2 * len(wanted & set(best[0].terms)) >= len(wanted)
-    return is_alike and not any(clause.denies for clause in best)
-
-
-def _closest(terms: set[str], clauses: list[_Clause]) -> list[_Clause]:
-    most = max((len(terms & set(clause.terms)) for clause in clauses), default=0)
-    return [clause for clause in clauses if len(terms & set(clause.terms)) == most]
+    most = max((len(wanted & set(clause.terms)) for clause in holding), default=0)
+    return [clause for clause in holding if len(wanted & set(clause.terms)) == most]
 
 
 def _said_too(negated: _Negated, ours: list[_Clause], theirs: list[_Clause]) -> bool:
@@ -101,4 +110,4 @@ def _said_too(negated: _Negated, ours: list[_Clause], theirs: list[_Clause]) -> 
     claimed = {term for clause in ours for term in clause.terms}
     denied = next(term for term in negated.after if term in claimed)
     holding = [clause for clause in theirs if denied in clause.terms]
-    return not max(holding, key=lambda clause: (len(claimed & set(clause.terms)), not clause.denies)).denies
+    return max((len(claimed & set(each.terms)), not each.denies_like(negated)) for each in holding)[1]

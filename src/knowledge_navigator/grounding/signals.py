@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from knowledge_navigator.domain.terms import terms_of, words_of
+from knowledge_navigator.grounding.faults import BEYOND_DOUBT
 from knowledge_navigator.grounding.premises import Sentence, covering, premise_of
 from knowledge_navigator.grounding.sums import Sum
 from knowledge_navigator.grounding.vocabulary import LINKING_WORDS, Vocabulary
@@ -44,6 +45,10 @@ class Signals(NamedTuple):
     """The logarithm of their number."""
     clauses: float
     """The logarithm of their number: the weakest of many is weak by chance."""
+
+    @property
+    def is_paraphrase(self) -> bool:
+        return min(self.sentence_entailment, self.clause_entailment) >= BEYOND_DOUBT
 
 
 class Reading(NamedTuple):

@@ -1,7 +1,7 @@
 """A claim that has one name or word where the evidence, among the same words, has another."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import partial
 
 from knowledge_navigator.domain.terms import fold, terms_of
@@ -74,8 +74,8 @@ def substituted(claim: Words, place: Range, instead: str, sureness: Sureness) ->
     return Fault(reason, sureness, claim.replaced(*place, instead))
 
 
-def _is_foreign(word: str, known: set[str] | frozenset[str]) -> bool:
-    return word.isalpha() and fold(word) not in LINKING_WORDS and not known.issuperset(terms_of(word))
+def _is_foreign(word: str, known: Set[str]) -> bool:
+    return word.isalpha() and fold(word) not in LINKING_WORDS and not set(terms_of(word)) <= known
 
 
 def _are_listed(first: Range, second: Range, text: str) -> bool:
