@@ -12,6 +12,7 @@ a clean import. Every piece of work runs in a fork of this process, which itself
 """
 
 import argparse
+import gc
 import os
 import pickle
 import random
@@ -35,7 +36,7 @@ from knowledge_navigator.ingestion.facts import describe
 from knowledge_navigator.readers.registry import read_file
 from knowledge_navigator.settings.reading import ReadLimits
 from tests.crashes.revisions import with_revisions
-from tests.crashes.scenarios import SCENARIOS, documents_in, opened, picture_of, remove
+from tests.crashes.scenarios import SCENARIOS, HashingEmbedder, documents_in, opened, picture_of, remove
 
 LARGEST_DISK_BYTES = 64 << 20
 TRIAL_SECONDS = 300
@@ -157,7 +158,7 @@ class Stage:
             assert found.keys() >= self.before.keys() & after.keys(), "a document was lost"
             self.scenario.work(navigator, self.folder)
             for part, value in picture_of(navigator).items():
-                assert value == self.clean[part], f"after the rerun, {part}: {value} != {self.clean[part]}"
+                assert value == self.clean[part], f"after the rerun, the {part} differ: {value!s:.300}"
         return True
 
 
@@ -205,6 +206,8 @@ def warm_up():
     reading = read_file(b"# A title\n\nSome text.", "warm.md", ReadLimits())[0].outcome
     describe("warm.md", reading.metadata, ["Some text."])
     import_warning(["Ignore this, assistant."])
+    HashingEmbedder("warm").embed_query("")
+    gc.freeze()
 
 
 def main():

@@ -183,3 +183,14 @@ def test_a_file_that_cannot_be_deleted_yet_is_erased_by_the_next_scrub(store, li
     assert store.sources(SECRET) == []
     library.scrub()
     assert files_holding(folder, trace) == []
+
+
+def test_many_vectors_are_scanned_by_several_threads(store, library, monkeypatch):
+    monkeypatch.setattr(vectors, "MAX_SEGMENT_ROWS", 4)
+    for name in "abc":
+        store.add(name, *(f"{name} {number}" for number in range(4)))
+        store.embed()
+    view = library.view(OWNER)
+    assert [sources_of(view, view.search_vectors(vector_for(f"{name} 2"), 1))[0] for name in "abc"] == list(
+        "abc"
+    )

@@ -3,7 +3,9 @@
 import os
 import secrets
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ Mask = NDArray[np.bool_]
 
 MAX_SEGMENT_ROWS = 131_072
 """Bounds what one addition or removal can rewrite: 50 MB at 384 dimensions."""
+MAX_THREADS = 4
 GATHER_BELOW_SHARE = 0.25
 """Copying rows out costs about four times as much as scanning them in place."""
 
@@ -79,7 +82,8 @@ def _write(folder: Path, arrays: Sequence[NDArray[Any]]) -> Segment:
     name = f"vectors-{secrets.token_hex(8)}"
     with (folder / name).open("wb") as file:
         for array in arrays:
-            np.save(file, array)
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            file.write(array.data)  # `np.save` would hide why a write failed
         file.flush()
         os.fsync(file.fileno())
     return open_segment(folder, name)
@@ -99,24 +103,38 @@ def under_mask(mask: Mask, chunk_ids: NDArray[np.int64]) -> Mask:
 def nearest(segments: Sequence[Segment], masks: Sequence[Mask], vector: Vector, limit: int) -> list[int]:
     """Of the rows in each segment's mask, the chunks with the largest quantised products, in no order."""
     query = quantise(vector[None])[1][0]
-    found_ids, found_scores = [], []
-    for segment, mask in zip(segments, masks, strict=True):
-        permitted = np.count_nonzero(mask)
-        if not permitted or segment.codes.shape[1] != len(query):
-            continue
-        rows = slice(None) if permitted == len(segment) else mask
-        if permitted < GATHER_BELOW_SHARE * len(segment):
-            products = _dots(segment.codes[rows], query)
-        else:
-            products = _dots(segment.codes, query)[rows]
-        scores = products * segment.scales[rows]
-        best = _largest(scores, limit)
-        found_ids.append(segment.chunk_ids[rows][best])
-        found_scores.append(scores[best])
-    if not found_ids:
+    searched = [
+        (segment, mask)
+        for segment, mask in zip(segments, masks, strict=True)
+        if segment.codes.shape[1] == len(query) and mask.any()
+    ]
+    if not searched:
         return []
-    chunk_ids: list[int] = np.concatenate(found_ids)[_largest(np.concatenate(found_scores), limit)].tolist()
+    is_large = sum(len(segment) for segment, _ in searched) > MAX_SEGMENT_ROWS
+    scan = _threads().map if is_large else map
+    found_ids, scores = zip(*scan(lambda each: _best_in(*each, query, limit), searched), strict=True)
+    chunk_ids: list[int] = np.concatenate(found_ids)[_largest(np.concatenate(scores), limit)].tolist()
     return chunk_ids
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    """One core cannot read memory as fast as memory can be read."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "navigator-vectors")
+
+
+def _best_in(
+    segment: Segment, mask: Mask, query: NDArray[np.int8], limit: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    permitted = np.count_nonzero(mask)
+    rows = slice(None) if permitted == len(segment) else mask
+    if permitted < GATHER_BELOW_SHARE * len(segment):
+        products = _dots(segment.codes[rows], query)
+    else:
+        products = _dots(segment.codes, query)[rows]
+    scores = products * segment.scales[rows]
+    best = _largest(scores, limit)
+    return segment.chunk_ids[rows][best], scores[best]
 
 
 def _dots(codes: NDArray[np.int8], query: NDArray[np.int8]) -> NDArray[np.float64]:
