@@ -94,6 +94,15 @@ def test_any_server_or_worker_goes_on_with_anothers_work_and_outlives_the_databa
     assert [path for path in homes.rglob("*") if path.is_file()] == []
 
 
+def test_a_worker_serves_an_embedded_library_too(unread):
+    with serving(run_jobs=False, worker_wait_seconds=1) as server:
+        job = server.send("a.md", b"text").json()
+        assert "no worker is alive" in eventually(lambda: server.get("/health")["reason"])
+        with working():
+            assert server.finished(job)["state"] == "ready" and unread == [b"text"]
+            eventually(lambda: "A worker is taking jobs." in str(server.get("/api/health")["services"]))
+
+
 def test_processes_that_start_at_once_install_the_queue_once(queue, database_url):
     def install(_):
         with open_navigator() as navigator:

@@ -31,6 +31,8 @@ T = TypeVar("T")
 VECTORS, UPKEEP = "vectors", "upkeep"
 POLL_SECONDS = 1
 """Only uploads are announced, since each lane that listens costs a connection."""
+GATHER_SECONDS = 1
+"""While more uploads wait, their chunks are let gather: a round costs as much as reading a small file."""
 RECONNECT_SECONDS = 2
 CONNECT_SECONDS = 5
 MAX_RETRY_SECONDS = 60
@@ -160,6 +162,8 @@ class _Shift:
         with _told(VECTORS):
             if await _in_thread(partial(backlog, self._queue)) > 2 * CHUNKS_AT_ONCE:
                 await self._call_for_vectors()  # another worker joins in, and calls for a third
+            elif await _in_thread(partial(self._queue.tasks, TO_RUN, kind="upload", limit=1)):
+                await asyncio.sleep(GATHER_SECONDS)
             await _in_thread(partial(make_vectors, self._queue, self.ending))
 
     async def _call_for_vectors(self) -> None:
