@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from knowledge_navigator.jobs import queue
+from knowledge_navigator.server import door
 from tests.server.running import serving
 
 
@@ -94,3 +96,26 @@ def test_a_body_one_byte_too_large_is_a_413(server):
 def test_a_documents_name_one_character_too_long_is_refused(server):
     reply = server.send(f"{'a' * 997}.txt", b"Lunch is at noon.")
     assert (reply.status_code, "1,000 characters" in reply.text) == (422, True)
+
+
+def test_a_job_too_many_is_a_503(server, monkeypatch):
+    monkeypatch.setattr(queue, "MAX_ACTIVE", 0)
+    reply = server.send("a.txt", b"Lunch is at noon.")
+    assert (reply.status_code, "already waiting" in reply.text) == (503, True)
+
+
+def test_a_guests_request_too_many_is_a_429(tmp_path, monkeypatch):
+    monkeypatch.setattr(door, "GUEST_REQUESTS_A_MINUTE", 2)
+    with serving(home=tmp_path, api_key="the-teams-key") as server:
+        server.navigator._access.admit_guests(10)
+        del server.client.headers["X-API-Key"]
+        replies = [server.client.get("/api/library") for _ in range(3)]
+    assert [reply.status_code for reply in replies] == [200, 200, 429]
+    assert int(replies[-1].headers["Retry-After"]) <= 60
+
+
+def test_a_sign_in_too_many_is_a_429(tmp_path, monkeypatch):
+    monkeypatch.setattr(door, "SIGN_INS_A_MINUTE", 2)
+    with serving(home=tmp_path, api_key="the-teams-key") as server:
+        replies = [server.client.post("/api/sign-in", json={"key": "the-teams-key"}) for _ in range(3)]
+    assert [reply.status_code for reply in replies] == [200, 200, 429]

@@ -8,7 +8,7 @@ from lzma import LZMAError
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits, check_size, plain_limits
+from knowledge_navigator.readers.bounds import Limits, changed, check_size
 from knowledge_navigator.readers.formats import format_of, why_unsupported
 from knowledge_navigator.readers.registry import Item, failed_member, read_member
 from knowledge_navigator.readers.zips import open_zip
@@ -40,7 +40,7 @@ def read_items(data: bytes, name: str, limits: Limits) -> list[Item]:
                 items.append(failed_member(path, error))
                 continue
             found = read_member(
-                content, path, plain_limits(limits, **left) if path.lower().endswith(".zip") else limits
+                content, path, changed(limits, **left) if path.lower().endswith(".zip") else limits
             )
             unpacked += max(len(content), sum(len(item.data or b"") for item in found))
             items += found

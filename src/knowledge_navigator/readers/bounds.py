@@ -1,37 +1,25 @@
 """The limits on reading one file, and the refusals that several readers share."""
 
-from dataclasses import dataclass, fields
 from types import SimpleNamespace
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from knowledge_navigator.errors import ReadError
+
+# A worker gets the same fields on a plain object, since importing the settings would be most of its start.
+if TYPE_CHECKING:
+    from knowledge_navigator.settings.reading import ReadLimits
+
+    Limits: TypeAlias = ReadLimits
+else:
+    Limits = SimpleNamespace
 
 MAX_REPEATED_CHARACTERS = 50_000_000
 LONGEST_JOINED = 50_000
 """A block of this many characters takes no further line, since each would copy all of it."""
 
 
-@dataclass(frozen=True)  # which makes the members read-only, as the settings' are
-class Limits(Protocol):
-    """What readers use of the settings, whose import would take most of a worker's start."""
-
-    max_file_mb: int
-    max_pages: int
-    max_rows: int
-    max_cells: int
-    max_megapixels: int
-    max_nesting: int
-    max_archive_depth: int
-    max_archive_members: int
-    max_unpacked_mb: int
-    read_timeout: float
-    read_memory_mb: int
-
-
-def plain_limits(limits: Limits, **changes: int) -> Limits:
-    """A copy without the other settings, whose keys a parser has no use for."""
-    values = {each.name: getattr(limits, each.name) for each in fields(Limits)}
-    return cast(Limits, SimpleNamespace(**values | changes))
+def changed(limits: Limits, **changes: int) -> Limits:
+    return cast(Limits, SimpleNamespace(**vars(limits) | changes))
 
 
 def check_size(size: int, limits: Limits) -> None:

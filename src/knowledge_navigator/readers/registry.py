@@ -6,7 +6,7 @@ from importlib import import_module
 
 from knowledge_navigator.domain.blocks import Reading
 from knowledge_navigator.errors import ReadError
-from knowledge_navigator.readers.bounds import Limits, check_size, out_of_memory, plain_limits, too_deep
+from knowledge_navigator.readers.bounds import Limits, changed, check_size, out_of_memory, too_deep
 from knowledge_navigator.readers.cleaning import clean
 from knowledge_navigator.readers.formats import Format, format_of, why_unsupported
 
@@ -54,7 +54,7 @@ def read_file(data: bytes, name: str, limits: Limits) -> list[Item]:
 
 def read_member(data: bytes, member: str, limits: Limits) -> list[Item]:
     """The documents of a file inside another, named by their paths in it. Failures are Items too."""
-    inner = plain_limits(limits, max_archive_depth=limits.max_archive_depth - 1)
+    inner = changed(limits, max_archive_depth=limits.max_archive_depth - 1)
     try:
         if limits.max_archive_depth < 1:
             raise ReadError(

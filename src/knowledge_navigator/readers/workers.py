@@ -15,13 +15,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
+from types import SimpleNamespace
 from typing import IO, Any, Generic, TypeVar, cast
 
 import psutil
 
 from knowledge_navigator.errors import NavigatorError, ReadError
-from knowledge_navigator.readers.bounds import Limits, plain_limits
+from knowledge_navigator.readers.bounds import Limits
 from knowledge_navigator.readers.registry import Item, read_file
+from knowledge_navigator.settings.reading import ReadLimits
 
 K = TypeVar("K")
 Outcome = list[Item] | ReadError
@@ -47,7 +49,9 @@ def read_in_workers(
     tasks: Iterable[ReadTask[K]], limits: Limits, *, read: ReadFunction = read_file
 ) -> Generator[tuple[K, Outcome], None, None]:
     """Each task's key and outcome, in any order. `tasks` is drawn on in the caller's thread, as needed."""
-    limits = plain_limits(limits)
+    # `limits` may be the whole of the settings, with keys that a parser has no use for.
+    values = {name: getattr(limits, name) for name in ReadLimits.model_fields}
+    limits = cast(Limits, SimpleNamespace(**values))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     idle, kind = _idle_pools.get(), (repr(limits), read)
     pool: _Pool[K] = idle.pop(kind) if idle and kind in idle else _Pool(cores, limits, read)

@@ -49,8 +49,9 @@ def _parse(data: bytes) -> etree._Element:
     try:
         if data.startswith(_GZIP):
             data = zlib.decompressobj(wbits=31).decompress(data, MAX_SITEMAP_BYTES)
-        return etree.fromstring(data.lstrip(), etree.XMLParser(**NOTHING_FETCHED))
+        root: etree._Element = etree.fromstring(data.lstrip(), etree.XMLParser(**NOTHING_FETCHED))
     except (zlib.error, etree.XMLSyntaxError):
         raise SourceError(
             "corrupt", "The sitemap is not XML, or is over 50 MB. Tell the site's owner."
         ) from None
+    return root
