@@ -216,7 +216,7 @@ def main():
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=SCENARIOS, action="append")
-    parser.add_argument("--disk", type=Path)
+    parser.add_argument("--disk", type=lambda name: Path(name).resolve())
     arguments = parser.parse_args()
     if arguments.disk and shutil.disk_usage(arguments.disk).total > LARGEST_DISK_BYTES:
         parser.error("--disk is filled, so it must be a file system of at most 64 MB, such as a tmpfs.")
