@@ -19,8 +19,9 @@ from knowledge_navigator.navigator.access import Access
 DEED = "navigator.deed"
 QUICK_SECONDS = 0.05
 PATIENT_SECONDS = 20
-_POLLED = {"Status", "Jobs"}
-"""Reading these tells nothing of a document, and the page does it every few seconds."""
+_POLLED = {"Status", "Jobs", "Access"}
+_LISTED = {"list_conversations", "get_library"}
+"""Reading these shows no document, and the page does it all the time."""
 _UNKEPT = {"history", "messages", "evidence", "correction", "expected_answer", "questions"}
 """Fields that may hold documents' words, which would then outlive the documents."""
 
@@ -35,7 +36,8 @@ def deed_of(request: Request) -> Deed:
 async def note_request(request: Request, caller: Caller, address: str, *, is_permitted: bool) -> None:
     deed, route = deed_of(request), request.scope["route"]
     deed.caller, deed.address, deed.action = caller, address, route.name
-    is_quiet = not route.include_in_schema or _POLLED & set(route.tags) or "job_id" in request.path_params
+    is_polled = _POLLED & set(route.tags) or route.name in _LISTED or "job_id" in request.path_params
+    is_quiet = is_polled or not route.include_in_schema
     if caller.via == "laptop" or deed.kind or (is_permitted and is_quiet and request.method == "GET"):
         return
     deed.kind = "read" if request.method == "GET" else "ask" if _asks(route.tags) else "change"

@@ -56,7 +56,11 @@ def page() -> HTMLResponse:
     version = hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
     document = _templates.get_template("page.html.jinja").render(
         static=f"static/{version}",
-        modules=[path.relative_to(STATIC).as_posix() for path in paths if path.match("static/*/*.js")],
+        modules=[
+            path.relative_to(STATIC).as_posix()
+            for path in paths
+            if path.match("static/*/*.js") and path.parent.name != "admin"  # that view loads its own
+        ],
         constants=CONSTANTS,
     )
     return HTMLResponse(document, headers={"Content-Security-Policy": CONTENT_SECURITY_POLICY})

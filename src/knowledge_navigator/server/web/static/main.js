@@ -12,14 +12,28 @@ import { startStatusBar } from "./shell/status.js";
 import { solveView } from "./solve/view.js";
 import { closeSource } from "./source/panel.js";
 
-const VIEWS = { ask: askView, library: libraryView, gaps: gapsView, quality: qualityView, solve: solveView };
+const VIEWS = {
+  ask: askView,
+  library: libraryView,
+  gaps: gapsView,
+  quality: qualityView,
+  solve: solveView,
+  admin: adminView,
+};
 const main = document.getElementById("main");
 // A view is made once and then only hidden, so what was typed in it, and what it is doing, outlast a visit elsewhere.
 const made = new Map();
 
 function forbiddenView() {
-  const explanation = empty("lock", "Your key does not open this view", "Ask the library's owner for one that does.");
+  const explanation = empty("lock", "Your role does not open this view", "Ask an admin for one that does.");
   return { element: h("section.view", h("div.page", heading("Not allowed"), explanation)), show() {} };
+}
+
+/** Few people open it, so its modules are loaded only then. */
+function adminView() {
+  const element = h("section.view.admin");
+  const loading = import("./admin/view.js").then((module) => module.fillAdminView(element));
+  return { element, show: (part) => loading.then((show) => show(part)) };
 }
 
 function route() {

@@ -57,6 +57,7 @@ async function json(method, path, body, signal) {
 export const get = (path, query) => json("GET", address(path, query));
 export const post = (path, body, signal) => json("POST", path, body, signal);
 export const put = (path, body) => json("PUT", path, body);
+export const patch = (path, body) => json("PATCH", path, body);
 export const remove = (path) => json("DELETE", path);
 
 /** Hands each server-sent event to `onEvent`, and returns the final one. */

@@ -46,11 +46,14 @@ async function erase({ id, title, url }) {
 }
 
 /** An upload is overwritten by a file of its format. Anything else cannot be, and is superseded by the new file. */
-async function replace({ id, source }, imports) {
+async function replace({ id, source, restricted }, imports) {
   const [chosen] = await chooseFiles();
   if (!chosen) return;
   const isOverwritten = source.startsWith(UPLOADS) && extensionOf(source) === extensionOf(chosen.path);
-  imports.add([isOverwritten ? { ...chosen, path: source.slice(UPLOADS.length) } : { ...chosen, supersedes: id }]);
+  if (restricted && !isOverwritten && !imports.chosenGroup())
+    return toast("It is restricted, and its successor would not be. Choose whom new files are for first.", "bad");
+  const placing = isOverwritten ? { path: source.slice(UPLOADS.length), overwrites: true } : { supersedes: id };
+  imports.add([{ ...chosen, ...placing }]);
   imports.element.scrollIntoView({ block: "nearest" });
 }
 
@@ -70,6 +73,7 @@ function entry(document, imports) {
       successor
         ? badge("Superseded", "warn")
         : document.status && document.status !== "current" && badge(document.status),
+      document.restricted && badge("Restricted"),
       (document.warnings.length > 0 || document.unread.length > 0) &&
         h("a.badge.warn", { href: "#/library/problems" }, "See problems"),
       h(

@@ -37,7 +37,8 @@ function remark(result) {
   return [known, message, ...warnings].filter(Boolean).join(" ");
 }
 
-export function imports() {
+/** `chosenGroup` gives the group that new files are restricted to, if any. */
+export function imports(chosenGroup) {
   const element = h("div.imports.card", { hidden: true });
   let items = [];
   let isPolling = false;
@@ -156,6 +157,7 @@ export function imports() {
       const body = new FormData();
       body.append("file", item.file);
       body.append("path", item.name);
+      if (item.group) body.append("groups", item.group);
       await update(item, await post("api/ingest", body));
       if (isOver(item)) tell("library");
     } catch (error) {
@@ -176,10 +178,12 @@ export function imports() {
     poll();
   }
 
-  /** `supersedes` is the id of a document that this file makes out of date. */
+  /** `supersedes` is the id of a document that this file makes out of date. One that `overwrites` keeps its readers. */
   function add(files) {
     const names = new Set(files.map(({ path }) => path));
-    const added = files.map(({ file, path, supersedes }) => ({ file, name: path, supersedes, state: "waiting" }));
+    const added = files.map(({ file, path, supersedes, overwrites }) => {
+      return { file, name: path, supersedes, group: !overwrites && chosenGroup(), state: "waiting" };
+    });
     items = [...items.filter((item) => !isOver(item) || !names.has(item.name)), ...added];
     advanceQueue();
   }
@@ -199,5 +203,5 @@ export function imports() {
     "beforeunload",
     (event) => items.some((item) => !item.job && !isOver(item)) && event.preventDefault(),
   );
-  return { element, add, follow, resume };
+  return { element, add, follow, resume, chosenGroup };
 }

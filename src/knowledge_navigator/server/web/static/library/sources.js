@@ -5,6 +5,7 @@ import { confirm } from "../common/dialogs.js";
 import { h, icon, tell } from "../common/dom.js";
 import { ago, count, joined, words } from "../common/format.js";
 import { badge, button, empty, field, folded, iconButton, region, select } from "../common/widgets.js";
+import { may } from "../shell/access.js";
 import { problem } from "./problems.js";
 
 const STATES = {
@@ -66,8 +67,10 @@ function entry(source, imports) {
     h(
       "span.row",
       badge(...STATES[state]),
-      iconButton("again", `Read again: ${location}`, sync, { title: "Read it again now" }),
-      iconButton("trash", `Remove: ${location}`, () => erase(source), { title: "Remove" }),
+      may("admin") && [
+        iconButton("again", `Read again: ${location}`, sync, { title: "Read it again now" }),
+        iconButton("trash", `Remove: ${location}`, () => erase(source), { title: "Remove" }),
+      ],
     ),
   );
 }
@@ -84,7 +87,7 @@ export function sources(imports) {
       "globe",
       "No sources are followed",
       "Add a documentation site or a Confluence space once, and it stays current.",
-      button("", "Add the first one", () => addSite(imports)),
+      may("admin") && button("", "Add the first one", () => addSite(imports)),
     );
   });
   return { title: "Sources", ...list };

@@ -3,6 +3,7 @@
 import { h, icon, listen } from "../common/dom.js";
 import { button, heading, tabs, toast } from "../common/widgets.js";
 import { may } from "../shell/access.js";
+import { audience } from "./audience.js";
 import { documents } from "./documents.js";
 import { chooseFiles, droppedFiles } from "./files.js";
 import { imports as makeImports } from "./imports.js";
@@ -31,28 +32,30 @@ function acceptDrops(element, add) {
 
 export function libraryView() {
   const isEditor = may("edit");
-  const imports = makeImports();
+  const readers = audience();
+  const imports = makeImports(readers.group);
   const parts = tabs("library", {
     documents: documents(imports),
     ...(isEditor && { sources: sources(imports), problems: problems() }),
   });
   const adder = (kind) => async () => imports.add(await chooseFiles(kind));
   const actions = isEditor && [
-    button("", [icon("globe"), "Add a site"], () => addSite(imports)),
+    may("admin") && button("", [icon("globe"), "Add a site"], () => addSite(imports)),
     button("", [icon("folder"), "Add a folder"], adder("webkitdirectory")),
     button("primary", [icon("upload"), "Add files"], adder("multiple")),
   ];
   const lead = isEditor
     ? "What the answers come from. Drop files or a folder anywhere here."
     : "What the answers come from.";
-  const element = h("section.view", h("div.page", heading("Library", lead, actions), imports.element, parts.element));
+  const title = heading("Library", lead, actions);
+  const element = h("section.view", h("div.page", title, readers.element, imports.element, parts.element));
   if (isEditor) acceptDrops(element, imports.add);
   listen("library", () => element.hidden || parts.refresh());
   return {
     element,
     show(part) {
       parts.show(part);
-      if (isEditor) imports.resume();
+      if (isEditor) Promise.all([imports.resume(), readers.refresh()]);
     },
   };
 }
