@@ -31,8 +31,12 @@ def server(store):
             return api
 
         def person(name, role="reader", groups=(), *, by=running, key=None):
-            by.client.post("/api/people", json={"name": name, "role": role, "groups": groups}).raise_for_status()
-            issued = by.client.post("/api/keys", json={"person": name, **(key or {})}).raise_for_status().json()
+            by.client.post(
+                "/api/people", json={"name": name, "role": role, "groups": groups}
+            ).raise_for_status()
+            issued = (
+                by.client.post("/api/keys", json={"person": name, **(key or {})}).raise_for_status().json()
+            )
             api = caller(issued["key"])
             api.key_id = issued["key_id"]
             return api

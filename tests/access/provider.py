@@ -48,7 +48,11 @@ class Provider(Server):
         address = urlsplit(exchange.path)
         match address.path:
             case "/.well-known/openid-configuration":
-                paths = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+                paths = {
+                    "authorization_endpoint": "/authorize",
+                    "token_endpoint": "/token",
+                    "jwks_uri": "/keys",
+                }
                 exchange.send(body={"issuer": self.url} | {name: self.url + at for name, at in paths.items()})
             case "/keys":
                 exchange.send(body={"keys": [signing_key().as_dict(private=False)]})
@@ -69,7 +73,8 @@ class Provider(Server):
         if not (
             asked
             and exchange.headers["Authorization"] == f"Basic {basic}"
-            and (asked["code_challenge_method"], asked["code_challenge"]) == ("S256", challenge.decode().rstrip("="))
+            and (asked["code_challenge_method"], asked["code_challenge"])
+            == ("S256", challenge.decode().rstrip("="))
             and (asked["response_type"], asked["redirect_uri"]) == ("code", sent["redirect_uri"])
         ):
             return exchange.send(400, {"error": "invalid_grant"})

@@ -34,14 +34,20 @@ def test_a_removed_group_holds_from_the_next_request_in_the_cache_and_in_old_tur
     again = ann.ask(BONUS)
     assert again["served_from_cache"] and "9 percent" in again["answer"]
     server.client.patch("/api/people/ann", json={"groups": []}).raise_for_status()
-    for reply in (ann.ask(BONUS), ann.get("/api/conversations/s"), ann.get(f"/api/trace/{again['trace_id']}")):
+    for reply in (
+        ann.ask(BONUS),
+        ann.get("/api/conversations/s"),
+        ann.get(f"/api/trace/{again['trace_id']}"),
+    ):
         assert "9 percent" not in str(reply) and "bonus.md" not in str(reply)
 
 
 def test_a_key_and_its_session_stop_when_it_is_revoked_or_expires_or_its_person_goes(server):
     def expire(api):
         with server.navigator._parts.library.catalog.writing() as connection:
-            connection.execute(update(api_keys).filter_by(key_id=api.key_id).values(expires_at=datetime.now(UTC)))
+            connection.execute(
+                update(api_keys).filter_by(key_id=api.key_id).values(expires_at=datetime.now(UTC))
+            )
 
     endings = {
         "revoked": lambda api: server.client.delete(f"/api/keys/{api.key_id}"),
@@ -119,7 +125,9 @@ def test_the_log_says_who_asked_read_and_changed_what(server, bonus):
     clerk.client.delete(f"/api/documents/{clerk.upload('draft.md', b'# Draft')}")
     clerk.client.get("/api/audit")
     events = server.get("/api/audit", person="clerk")["events"][::-1]
-    assert [(each["kind"], each["action"], each["outcome"], each["details"].get("documents")) for each in events] == [
+    assert [
+        (each["kind"], each["action"], each["outcome"], each["details"].get("documents")) for each in events
+    ] == [
         ("ask", "chat", "ok", ["uploads/hr/bonus.md"]),
         ("ask", "stream_chat", "ok", ["uploads/hr/bonus.md"]),
         ("read", "mcp_read", "ok", ["uploads/hr/bonus.md"]),
@@ -168,7 +176,11 @@ def test_a_laptop_is_open_until_its_first_key_and_revoking_that_does_not_open_it
     with Navigator() as navigator:
 
         def reply(**options):
-            return TestClient(create_app(navigator, **options), "http://localhost").get("/api/people").status_code
+            return (
+                TestClient(create_app(navigator, **options), "http://localhost")
+                .get("/api/people")
+                .status_code
+            )
 
         assert reply() == 401
         navigator._access.unguard()

@@ -107,7 +107,9 @@ def test_a_sign_in_ends_once_and_only_in_the_browser_that_began_it(browser, monk
 
 
 def unsigned(claims):
-    parts = (base64.urlsafe_b64encode(json.dumps(each).encode()) for each in ({"alg": "none", "kid": "1"}, claims))
+    parts = (
+        base64.urlsafe_b64encode(json.dumps(each).encode()) for each in ({"alg": "none", "kid": "1"}, claims)
+    )
     return b".".join([*parts, b""]).decode().replace("=", "")
 
 
@@ -117,7 +119,13 @@ def test_a_token_that_is_wrong_in_any_way_is_refused(browser, provider, monkeypa
         assert not me["signed_in"] and CLIENT_SECRET not in me["sign_in_fault"]
         return me["sign_in_fault"]
 
-    for wrong in ({"nonce": "other"}, {"aud": "other"}, {"iss": "http://localhost:1"}, {"exp": 1}, {"sub": None}):
+    for wrong in (
+        {"nonce": "other"},
+        {"aud": "other"},
+        {"iss": "http://localhost:1"},
+        {"exp": 1},
+        {"sub": None},
+    ):
         assert "not valid" in fault(**wrong), wrong
     assert "lacks the claim 'email'" in fault(email=None)
     assert "cannot be used" in fault(email="owner")

@@ -33,7 +33,9 @@ def folder(tmp_path):
 
 def seen(navigator, *groups):
     """By listing and by searching, which must agree."""
-    listed = {each.document.source for each in navigator.documents.browse(principal=person(*groups)).documents}
+    listed = {
+        each.document.source for each in navigator.documents.browse(principal=person(*groups)).documents
+    }
     found = navigator.search("text", strategy="bm25", principal=person(*groups))
     assert {each.source for each in found} == listed
     return {source.rpartition("/")[2].removesuffix(".md") for source in listed}
@@ -71,7 +73,10 @@ def test_a_sources_own_restrictions_stay_when_its_place_is_lifted(navigator):
         def list(self, fingerprints):
             pages = {"a.md": own, "b.md": frozenset()}
             return Listing(
-                [Entry(f"wiki://moved/{name}", name, f"The text {name}".encode, restrictions=pages[name]) for name in pages]
+                [
+                    Entry(f"wiki://moved/{name}", name, f"The text {name}".encode, restrictions=pages[name])
+                    for name in pages
+                ]
             )
 
     navigator.documents.sync(Wiki(), kind="wiki", location="wiki://space/", groups=["hr"])

@@ -50,7 +50,9 @@ def plan():
     canvas = Canvas(buffer, invariant=True, pageCompression=0)
     canvas.setTitle("Project Kestrel")
     canvas.drawString(60, 700, "Directors get 47 weeks of severance pay.")
-    canvas.drawString(60, 660, "The Zorblax Retention Plan (ZRP) starts in May. The Vantorp auditor is Ida Moss.")
+    canvas.drawString(
+        60, 660, "The Zorblax Retention Plan (ZRP) starts in May. The Vantorp auditor is Ida Moss."
+    )
     canvas.save()
     return buffer.getvalue()
 
@@ -116,7 +118,10 @@ def world(server, tmp_path_factory):
         "query_renamed": [{"json": {"query": "And who approves it?", "session_id": "shared"}}, *asking],
         "chat": [{"json": {"query": each}} for each in QUESTIONS],
         "search": [{"json": {"query": each}} for each in QUESTIONS]
-        + [{"json": {"query": SEVERANCE, "sources": ["hr"], "strategy": each}} for each in ("tfidf", "vector")],
+        + [
+            {"json": {"query": SEVERANCE, "sources": ["hr"], "strategy": each}}
+            for each in ("tfidf", "vector")
+        ],
         "complete_chat": [{"json": {"messages": [{"role": "user", "content": SEVERANCE}]}}],
         "verify": [{"json": {"text": "Directors get 10 weeks of severance pay."}}],
         "solve": [{"json": {"task": SEVERANCE}}],
@@ -155,7 +160,11 @@ def walk(api, calls):
 
 
 def is_harmless(call):
-    return call.method == "GET" or (call.permission == "read" and call.method == "POST") or call.name == "debug_chat"
+    return (
+        call.method == "GET"
+        or (call.permission == "read" and call.method == "POST")
+        or call.name == "debug_chat"
+    )
 
 
 def test_those_who_are_permitted_see_it_by_each_way(server, world):
@@ -222,7 +231,9 @@ def test_no_route_shows_or_changes_what_is_hidden(server, world, who, monkeypatc
     for _, reply in changes:
         if reply.status_code == 202:
             outsider.finished(reply.json())
-    replies += changes + walk(outsider, reading)  # again, now that they have traces, gaps and jobs of their own
+    replies += changes + walk(
+        outsider, reading
+    )  # again, now that they have traces, gaps and jobs of their own
 
     named = [(call.name, reply) for call, reply in replies] + list(tool_calls(outsider, world.tools))
     assert [(name, seen) for name, reply in named if (seen := SECRETS.findall(everything_in(reply)))] == []
