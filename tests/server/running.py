@@ -74,10 +74,10 @@ class Api:
 
 
 @contextmanager
-def serving(*, wait=True, **settings):
+def serving(*, wait=True, port=0, **settings):
     """Gives `.url`, `.client`, `.navigator` and `.service`. There is no rate limit unless one is named."""
     with open_navigator(**{"rate_limit": 0} | settings) as navigator:
-        listener = Listener(navigator, "127.0.0.1", 0)
+        listener = Listener(navigator, "127.0.0.1", port)
         server = Api(listener.url, settings.get("api_key"))
         server.navigator, server.listener, server.app = navigator, listener, listener.server.config.app
         server.service = server.app.state.service

@@ -20,7 +20,11 @@ const shown = (value) => (Array.isArray(value) ? value.join(", ") : `${value}`);
 function entry({ at, person, key_id: key, address, action, outcome, details }) {
   const { question, documents = [], trace_id: _, ...rest } = details;
   const facts = Object.entries(rest).map(([name, value]) => `${name}: ${shown(value)}`);
-  const listed = () => h("ul.small", documents.map((source) => h("li", source)));
+  const listed = () =>
+    h(
+      "ul.small",
+      documents.map((source) => h("li", source)),
+    );
   return h(
     "li",
     h(
@@ -43,7 +47,12 @@ export function audit() {
     return { total, content: lines(events.map(entry), "No events.") };
   });
   const label = "A person's whole name";
-  const person = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: debounced(list.restart) });
+  const person = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    oninput: debounced(list.restart),
+  });
   const kind = select(KINDS, { "aria-label": "Kind", onchange: list.restart });
   return {
     title: "Audit log",

@@ -66,7 +66,12 @@ export function people() {
     return { total: found.length, content: lines(found.slice(offset, offset + limit).map(entry), none) };
   });
   const label = "Filter by name or group";
-  const search = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: debounced(list.restart) });
+  const search = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    oninput: debounced(list.restart),
+  });
   const tools = h("div.row.filters", search, button("small spacer", [icon("plus"), "Add a person"], andRefresh(add)));
   return { title: "People", element: h("div", tools, list.element), refresh: list.refresh };
 }

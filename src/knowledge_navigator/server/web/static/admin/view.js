@@ -21,7 +21,10 @@ export function fillAdminView(element) {
     ...(may("operate") && { tenants: tenants() }),
   });
   const { tenant, key_required: isGuarded } = whoAmI();
-  const title = heading("Admin", `Who may see what${tenant === "default" ? "" : ` in ${tenant}`}. Changes hold at once.`);
+  const title = heading(
+    "Admin",
+    `Who may see what${tenant === "default" ? "" : ` in ${tenant}`}. Changes hold at once.`,
+  );
   const unguarded = callout(
     "",
     "Whoever reaches this server is its owner. From the first key or guest on, everyone must sign in; this browser stays signed in.",

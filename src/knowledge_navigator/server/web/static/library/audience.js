@@ -18,7 +18,11 @@ export function audience() {
   async function refresh() {
     const [groups, chosen] = [await knownGroups(), choice.value];
     const options = [...new Set([...groups, chosen])].filter(Boolean);
-    fill(choice, choice.firstChild, options.map((group) => h("option", { value: group }, group)));
+    fill(
+      choice,
+      choice.firstChild,
+      options.map((group) => h("option", { value: group }, group)),
+    );
     choice.value = chosen;
     element.hidden = !options.length;
   }

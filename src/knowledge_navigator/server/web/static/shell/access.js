@@ -25,7 +25,8 @@ function askToSignIn(isOptional) {
   async function submit() {
     const before = me;
     me = await post("api/sign-in", { key: key.value.trim() });
-    if (before.role && identity(before) !== identity(me)) restart(); // what is on the page is someone else's
+    if (before.role && identity(before) !== identity(me))
+      restart(); // what is on the page is someone else's
     else leave();
   }
   const lead = me.signed_in
@@ -33,7 +34,12 @@ function askToSignIn(isOptional) {
     : me.has_provider
       ? "Sign in to ask this library."
       : "This library needs a key. One of its admins can give you one.";
-  const byKey = form("", submit, field("Key", key), h("button.button", { class: !me.has_provider && "primary" }, "Sign in"));
+  const byKey = form(
+    "",
+    submit,
+    field("Key", key),
+    h("button.button", { class: !me.has_provider && "primary" }, "Sign in"),
+  );
   const dialog = h(
     "dialog.modal.sign-in",
     { "aria-label": "Sign in", onclose: () => (isOptional ? leave() : dialog.isConnected && dialog.showModal()) },
