@@ -156,3 +156,11 @@ def test_commands_manage_a_tenant_and_act_in_it_alone(folder):
     assert key["key"] not in run("audit --json --tenant acme")
     run("tenants remove acme --yes")
     assert run("tenants list") == "default\n"
+
+
+def test_a_restricted_answer_leaves_the_gap_open_for_those_who_cannot_read_it():
+    with open_navigator() as navigator:
+        for asker in (person(), person("hr")):
+            navigator.ask("When are salaries paid?", principal=asker)
+        navigator.documents.put("pay.md", b"# Pay\n\nSalaries are paid on the 25th.", groups=["hr"])
+        assert [navigator.gaps.report(status=each).questions for each in ("open", "closed")] == [1, 1]

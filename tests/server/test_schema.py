@@ -14,6 +14,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from knowledge_navigator.jobs.kinds import all_kinds
+from tests.server.conftest import KEY
 from tests.server.library import fill
 from tests.server.running import serving
 
@@ -23,11 +24,14 @@ EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", "4"))
 
 @pytest.fixture
 def fuzzed(monkeypatch):
-    """Jobs are accepted and do nothing, and sources are left out: a made-up address must not be looked up."""
+    """Jobs are accepted and do nothing, and sources are left out: a made-up address must not be looked up.
+
+    It has a key from the start, or the first that was made would turn every later request into a 401.
+    """
     for kind in all_kinds().values():
         monkeypatch.setattr(kind, "run", lambda job: None)
     monkeypatch.setattr("knowledge_navigator.server.routes.evaluation.POLL_SECONDS", 0.01)
-    with serving(debug=True) as server:
+    with serving(debug=True, api_key=KEY) as server:
         fill(server.navigator)
         yield server
 
@@ -50,6 +54,6 @@ def exercise(operation, url, mode):
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode))
     def check(case):
-        case.call_and_validate(base_url=url, checks=CHECKS, timeout=120)
+        case.call_and_validate(base_url=url, headers={"X-API-Key": KEY}, checks=CHECKS, timeout=120)
 
     check()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -16,6 +17,8 @@ Kind = Literal["ask", "read", "change", "sign_in"]
 Outcome = Literal["ok", "denied", "failed"]
 
 MAX_CHARACTERS = 2_000
+MAX_EVENT_CHARACTERS = 20_000
+SMALLEST_VALUE = 10
 MAX_ITEMS = 50
 MAX_DEPTH = 3
 EXPIRED_AT_ONCE = 100
@@ -92,17 +95,24 @@ def read_events(
     )
 
 
-def abridged(value: Any, clean: Callable[[str], str], depth: int = MAX_DEPTH) -> Any:
+def abridged(details: Mapping[str, Any], clean: Callable[[str], str]) -> dict[str, Any]:
     """What a caller sent, within bounds and fit to be stored as JSON."""
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int | float) and abs(value) < 1e15:
-        return value
-    if isinstance(value, Mapping) and depth:
-        items = list(value.items())[:MAX_ITEMS]
-        return {abridged(str(name), clean): abridged(item, clean, depth - 1) for name, item in items}
-    if isinstance(value, list | tuple) and depth:
-        rest = [f"and {len(value) - MAX_ITEMS:,} more"] if len(value) > MAX_ITEMS else []
-        return [abridged(item, clean, depth - 1) for item in value[:MAX_ITEMS]] + rest
-    # Masked before it is cut, since half of a secret would not be recognised.
-    return clean(str(value)[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS]
+    room = MAX_EVENT_CHARACTERS
+
+    def cut(value: Any, depth: int) -> Any:
+        nonlocal room
+        room -= SMALLEST_VALUE
+        if value is None or (isinstance(value, int | float) and abs(value) < 1e15):
+            return value
+        if isinstance(value, Mapping) and depth:
+            items = islice(value.items(), MAX_ITEMS)
+            return {cut(str(name), 0): cut(item, depth - 1) for name, item in items if room > 0}
+        if isinstance(value, list | tuple) and depth:
+            kept = [cut(item, depth - 1) for item in value[:MAX_ITEMS] if room > 0]
+            return kept + [f"and {len(value) - len(kept):,} more"] * (len(kept) < len(value))
+        # Masked before it is cut, since half of a secret would not be recognised.
+        text = clean(str(value)[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS]
+        room -= len(text)
+        return text
+
+    return dict(cut(details, MAX_DEPTH))

@@ -33,9 +33,9 @@ class AuditedNavigator(Navigator):
         from knowledge_navigator.access.audit import Deed
         from knowledge_navigator.access.roles import Caller
 
-        if not self._access.is_guarded():
-            return
         command, arguments, _ = self.invocation
+        if not (self._access.is_guarded() or command == "keys clear"):
+            return
         verb = command.rpartition(" ")[2]
         deed = Deed(
             action=f"navigator {command}",

@@ -28,10 +28,11 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 def open_navigator(**overrides: Any) -> "Navigator":
     """A tenant must have been added, or a slip of the keys would fill a new one."""
+    from knowledge_navigator.access.names import tenant_name
     from knowledge_navigator.cli.audited import AuditedNavigator
 
     invocation = current.get() or Invocation()
-    overrides.setdefault("tenant", invocation.tenant)
+    overrides.setdefault("tenant", invocation.tenant and tenant_name(invocation.tenant))
     navigator = AuditedNavigator(**overrides)
     navigator.invocation, settings = invocation, navigator.settings
     if settings.tenant != DEFAULT_TENANT and settings.library != demo.LIBRARY:

@@ -7,7 +7,7 @@ new document are asked again, the most promising first.
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from knowledge_navigator.domain.answer import Answer
@@ -17,6 +17,7 @@ from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.learning.diagnosis import has_open_conflict
 from knowledge_navigator.learning.filing import Progress
 from knowledge_navigator.storage import gaps
+from knowledge_navigator.storage.concerns import hidden_documents
 from knowledge_navigator.storage.gaps import StoredMiss, Wording
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.rows import visible_rows
@@ -110,7 +111,12 @@ class Closing:
         gap_id = wording.gap_id or wording.id
         alike = {x.wording.id for x in leads if x.wording.gap_id == gap_id and x.best_id == newest}
 
-        def is_mended(miss: StoredMiss) -> bool:  # the same documents would give the answer that was reported
+        served = self._served([miss.id for each in {wording.id, *alike} for miss in self._open[each]], born)
+
+        def is_mended(miss: StoredMiss) -> bool:
+            if miss.id not in served:
+                return False
+            # The same documents would give the answer that was reported.
             return miss.origin != "feedback" or miss.diagnosis == "conflict" or born[newest] > miss.generation
 
         mended: list[int] = []
@@ -119,6 +125,15 @@ class Closing:
             self._open[wording_id] = [miss for miss in self._open[wording_id] if not is_mended(miss)]
         with self._library.catalog.writing() as connection:
             gaps.close_misses(connection, mended, newest)
+
+    def _served(self, miss_ids: Sequence[int], document_ids: Collection[int]) -> set[int]:
+        """An answer from a document that its asker may not read is none to them."""
+        with self._library.catalog.reading() as connection:
+            askers = gaps.askers_of(connection, miss_ids)
+            kept_out = {
+                who for who in set(askers.values()) if hidden_documents(connection, who, document_ids)
+            }
+        return {miss_id for miss_id, who in askers.items() if who not in kept_out}
 
     def _generations(self, document_ids: Sequence[int]) -> dict[int, int]:
         with self._library.catalog.reading() as connection:

@@ -11,6 +11,7 @@ from knowledge_navigator.access import audit, keys, people, tenants
 from knowledge_navigator.access.audit import AuditEvents, Deed, Kind
 from knowledge_navigator.access.keys import DEFAULT_DAYS, IssuedKey, Key
 from knowledge_navigator.access.people import Person
+from knowledge_navigator.access.roles import check_admin
 from knowledge_navigator.access.tenants import Guests
 from knowledge_navigator.domain.principal import DEFAULT_TENANT, OWNER, Principal
 from knowledge_navigator.errors import UsageError
@@ -194,21 +195,16 @@ class Access:
 
     @contextmanager
     def _reading(self, principal: Principal) -> Iterator[Connection]:
-        _check_admin(principal)
+        check_admin(principal)
         with self._parts.library.catalog.reading() as connection:
             yield connection
 
     @contextmanager
     def _writing(self, principal: Principal) -> Iterator[Connection]:
-        _check_admin(principal)
+        check_admin(principal)
         with self._parts.library.catalog.writing() as connection:
             tenants.check_tenant(connection, principal.tenant)
             yield connection
-
-
-def _check_admin(principal: Principal) -> None:
-    if not principal.is_owner:
-        raise UsageError("Only an admin manages access; ask one.")
 
 
 def _other_person(connection: Connection, principal: Principal, name: str) -> Person:

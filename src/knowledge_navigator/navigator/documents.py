@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, RowMapping
 
 from knowledge_navigator.access.names import group_names
+from knowledge_navigator.access.roles import check_admin
 from knowledge_navigator.domain.documents import Page
 from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
 from knowledge_navigator.errors import NotFoundError, UsageError
@@ -207,10 +208,12 @@ class Documents:
 
     def remove(self, document: str | int, *, principal: Principal = OWNER) -> list[Outcome]:
         """Erase a document, an archive or a folder from the library, and keep it out of later runs."""
-        with self._parts.library.publishing() as publication:
-            path = _path_of(publication.connection, principal, document)
-            removed = curation.remove(publication, principal, document, path)
-        self._parts.library.scrub()
+        try:
+            with self._parts.library.publishing() as publication:
+                path = _path_of(publication.connection, principal, document)
+                removed = curation.remove(publication, principal, document, path)
+        finally:  # repeating a removal that was killed finds nothing, and must still finish it
+            self._parts.library.scrub()
         self._after_change(principal, may_answer=False)
         return [removed_outcome(each) for each in removed]
 
@@ -236,7 +239,7 @@ class Documents:
 
         A reader must also pass the restrictions of the places around it, and those of the source itself.
         """
-        _check_admin(principal)
+        check_admin(principal)
         with self._parts.library.publishing() as publication:
             connection = publication.connection
             location = _place_of(connection, principal, str(place))
@@ -245,7 +248,7 @@ class Documents:
 
     def unrestrict(self, place: str | Path, *, principal: Principal = OWNER) -> str:
         """Lift what `restrict` set, and return the place's location."""
-        _check_admin(principal)
+        check_admin(principal)
         with self._parts.library.publishing() as publication:
             connection = publication.connection
             location = _place_of(connection, principal, str(place))
@@ -257,7 +260,7 @@ class Documents:
         return location
 
     def restrictions(self, *, principal: Principal = OWNER) -> list[RestrictedPlace]:
-        _check_admin(principal)
+        check_admin(principal)
         with self._parts.library.catalog.reading() as connection:
             return restricting.describe_places(connection, principal.tenant)
 
@@ -315,11 +318,6 @@ class Documents:
 
 def _upload_location(collection: str, name: str) -> str:
     return Upload(collection, name, b"", source_type=None, restrictions=()).location
-
-
-def _check_admin(principal: Principal) -> None:
-    if not principal.is_owner:
-        raise UsageError("Only an admin manages restrictions; ask one.")
 
 
 def _check_place(connection: Connection, principal: Principal, location: str, groups: Sequence[str]) -> None:

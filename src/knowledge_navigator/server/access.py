@@ -56,8 +56,10 @@ def identify(request: Request, door: AtDoor, shown: Annotated[_Shown, Depends(_s
     return door.guest(request.cookies.get(GUEST_COOKIE), shown.address) if caller is STRANGER else caller
 
 
-def is_known(door: AtDoor, shown: Annotated[_Shown, Depends(_shown)]) -> bool:
-    return door.knows(*shown)
+async def is_known(door: AtDoor, shown: Annotated[_Shown, Depends(_shown)]) -> bool:
+    if door.is_shut and not (shown.key or shown.session):  # a probe must not wait for a thread
+        return False
+    return await run_in_threadpool(door.knows, *shown)
 
 
 Identified = Annotated[Caller, Depends(identify)]

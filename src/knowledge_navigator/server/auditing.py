@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from starlette.types import Scope
 
 from knowledge_navigator.access.audit import Deed
@@ -20,8 +20,8 @@ DEED = "navigator.deed"
 QUICK_SECONDS = 0.05
 PATIENT_SECONDS = 20
 _POLLED = {"Status", "Jobs", "Access"}
-_LISTED = {"list_conversations", "get_library"}
-"""Reading these shows no document, and the page does it all the time."""
+_UNTELLING = {"list_conversations", "get_library", "plan"}
+"""These, and reading those, show no document, and the page calls them all the time."""
 _UNKEPT = {"history", "messages", "evidence", "correction", "expected_answer", "questions"}
 """Fields that may hold documents' words, which would then outlive the documents."""
 
@@ -36,26 +36,35 @@ def deed_of(request: Request) -> Deed:
 async def note_request(request: Request, caller: Caller, address: str, *, is_permitted: bool) -> None:
     deed, route = deed_of(request), request.scope["route"]
     deed.caller, deed.address, deed.action = caller, address, route.name
-    is_polled = _POLLED & set(route.tags) or route.name in _LISTED or "job_id" in request.path_params
-    is_quiet = is_polled or not route.include_in_schema
-    if caller.via == "laptop" or deed.kind or (is_permitted and is_quiet and request.method == "GET"):
+    if caller.via == "laptop" or deed.kind or (is_permitted and _is_routine(request)):
         return
     deed.kind = "read" if request.method == "GET" else "ask" if _asks(route.tags) else "change"
     if not is_permitted:
         return
-    body = None
-    with suppress(ValueError):
-        body = await request.json() if route.body_field else None
-    sent = {**request.query_params, **(body if isinstance(body, dict) else {}), **request.path_params}
-    note_arguments(request, sent)
     await note_document(request, request.path_params.get("document_id"))
+    note_arguments(request, {**request.path_params, **await _understood(request)})
+
+
+async def _understood(request: Request) -> dict[str, Any]:
+    """Only what the route reads, so that padding cannot push that out of the event."""
+    route = request.scope["route"]
+    names = [field.name for field in route.dependant.query_params]
+    sent: dict[str, Any] = {
+        name: request.query_params[name] for name in names if name in request.query_params
+    }
+    for field in route.dependant.body_params:
+        with suppress(ValueError):
+            body = TypeAdapter(field.field_info.annotation).validate_python(await request.json())
+            sent |= body.model_dump(mode="json", exclude_unset=True, exclude=_UNKEPT) if body else {}
+    return sent
 
 
 def note_arguments(request: Request, sent: Mapping[str, Any]) -> None:
-    kept = {
-        name: value for name, value in sent.items() if name not in _UNKEPT and value not in (None, "", [])
+    deed_of(request).details |= {
+        "question" if name == "query" else name: value
+        for name, value in sent.items()
+        if name not in _UNKEPT and value != ""
     }
-    deed_of(request).details |= {"question" if name == "query" else name: kept[name] for name in kept}
 
 
 async def note_document(request: Request, document_id: object) -> None:
@@ -72,11 +81,12 @@ async def note_document(request: Request, document_id: object) -> None:
 def note_sources(request: Request, reply: object) -> None:
     """Every document that the reply names, in its order."""
     if (deed := deed_of(request)).kind:
-        deed.details["documents"] = list(dict.fromkeys(_sources_in(reply)))
+        deed.details = {"documents": list(dict.fromkeys(_sources_in(reply)))} | deed.details
 
 
 def noted(request: Request, answer: Answer) -> Answer:
-    deed_of(request).details |= {"question": answer.query, "trace_id": answer.trace_id}
+    deed = deed_of(request)
+    deed.details = {"question": answer.query, "trace_id": answer.trace_id} | deed.details
     note_sources(request, answer)
     return answer
 
@@ -114,6 +124,14 @@ def _sources_in(reply: object) -> Iterator[str]:
     elif isinstance(reply, BaseModel | list):
         for part in reply if isinstance(reply, list) else dict(reply).values():
             yield from _sources_in(part)
+
+
+def _is_routine(request: Request) -> bool:
+    route = request.scope["route"]
+    is_polled = not _POLLED.isdisjoint(route.tags) or "job_id" in request.path_params
+    return route.name in _UNTELLING or (
+        request.method == "GET" and (is_polled or not route.include_in_schema)
+    )
 
 
 def _asks(tags: Iterable[str]) -> bool:

@@ -23,12 +23,12 @@ class Door:
         self.admission = Admission(service.navigator._parts)
         self.sign_in_limit = service.limiter("sign-ins", SIGN_INS_A_MINUTE)
         self._guest_limit = service.limiter("requests of guests", GUEST_REQUESTS_A_MINUTE)
-        self._is_guarded = is_exposed
+        self.is_shut = is_exposed
 
     def is_guarded(self) -> bool:
-        if not self._is_guarded and self._access.is_guarded():
-            self._is_guarded = True
-        return self._is_guarded
+        if not self.is_shut and self._access.is_guarded():
+            self.is_shut = True
+        return self.is_shut
 
     def member(self, key: str | None, session: str | None, address: str) -> Caller:
         if not self.is_guarded():
@@ -40,7 +40,7 @@ class Door:
     def knows(self, key: str | None, session: str | None, address: str) -> bool:
         with suppress(StorageError, HttpError):
             return self.member(key, session, address) is not STRANGER
-        return not self._is_guarded
+        return not self.is_shut
 
     def guest(self, browser: str | None, address: str) -> Caller:
         caller = self.admission.guest(browser or secrets.token_hex())

@@ -37,7 +37,7 @@ def read_excerpt(connection: Connection, content_id: int, index: int, start: int
     if found:
         start, end = min(start, found[0].start), max(end, found[-1].start + len(found[-1].text))
     query = select(
-        pages.c.place, func.substr(pages.c.text, start + 1, end - start), func.length(pages.c.text)
+        pages.c.place, func.substr(pages.c.text, start + 1, max(0, end - start)), func.length(pages.c.text)
     )
     place, text, length = connection.execute(
         query.where(pages.c.content_id == content_id, pages.c.page_index == index)

@@ -130,6 +130,16 @@ def mark_checked(connection: Connection, wording_ids: Iterable[int], generation:
     update_rows(connection, wordings, rows)
 
 
+def askers_of(connection: Connection, miss_ids: Iterable[int]) -> dict[int, Principal]:
+    """As they were when they asked."""
+    query = select(misses.c.id, misses.c.tenant, misses.c.user, misses.c.groups)
+    return {
+        row.id: Principal(row.tenant, row.user, frozenset(row.groups or ()), is_owner=row.groups is None)
+        for batch in batched(miss_ids)
+        for row in connection.execute(query.where(misses.c.id.in_(batch)))
+    }
+
+
 def close_misses(connection: Connection, miss_ids: Iterable[int], document_id: int | None) -> None:
     closing = update(misses).values(closed_at=datetime.now(UTC), closed_by=document_id)
     for batch in batched(miss_ids):

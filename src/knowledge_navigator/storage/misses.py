@@ -64,7 +64,11 @@ def note_miss(
         )
     row = miss._asdict() | {"tenant": principal.tenant, "user": principal.user, "wording_id": wording_id}
     del row["question"], row["document_ids"]
-    connection.execute(_NEW_MISS, row | {"concerns": concerns_of(connection, principal, miss.document_ids)})
+    audience = {
+        "groups": None if principal.is_owner else sorted(principal.groups),
+        "concerns": concerns_of(connection, principal, miss.document_ids),
+    }
+    connection.execute(_NEW_MISS, row | audience)
 
 
 def forget_misses(

@@ -80,7 +80,9 @@ def list_people(library: LibraryOption = None, as_json: JsonOption = False) -> N
 def add_person(
     name: PersonName,
     role: Annotated[Role, typer.Option(help="What they may do.")] = Role.READER,
-    groups: Annotated[list[str] | None, typer.Option("--group", help="One of their groups.")] = None,
+    groups: Annotated[
+        list[str] | None, typer.Option("--group", metavar="GROUP", help="One of their groups.")
+    ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -251,7 +253,9 @@ def guests(
 @app.command()
 def restrict(
     place: Annotated[str, typer.Argument(help="A folder, a document or a source.")],
-    groups: Annotated[list[str] | None, typer.Option("--group", help="A group that may read it.")] = None,
+    groups: Annotated[
+        list[str] | None, typer.Option("--group", metavar="GROUP", help="A group that may read it.")
+    ] = None,
     admins_only: Annotated[bool, typer.Option("--admins-only", help="No group may read it.")] = False,
     lift: Annotated[bool, typer.Option("--lift", help="Take its restriction away.")] = False,
     library: LibraryOption = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from knowledge_navigator.cli.common import JsonOption, LibraryOption, open_navigator
+from knowledge_navigator.cli.common import JsonOption, LibraryOption, err, open_navigator, plain
 from knowledge_navigator.cli.imports import (
     CrawlOption,
     DepthOption,
@@ -39,7 +39,8 @@ def ingest(
         bool, typer.Option("--validate", help="Check that each source can be read, and index nothing.")
     ] = False,
     groups: Annotated[
-        list[str] | None, typer.Option("--group", help="Restrict these sources to this group, from now on.")
+        list[str] | None,
+        typer.Option("--group", metavar="GROUP", help="Restrict these sources to this group, from now on."),
     ] = None,
     exclude: ExcludeOption = None,
     crawl: CrawlOption = False,
@@ -91,4 +92,6 @@ def ingest(
                     progress=progress,
                     **options,
                 )
+        if groups and not validate:
+            err().print(plain(f"Restricted to {', '.join(groups)} and admins."))
         conclude(navigator, report, as_json=as_json, save_report=save_report, watch=watch and not validate)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from knowledge_navigator.mcp import Call
 
 T = TypeVar("T")
+_AUDITED = ("query", "text", "document_id", "page", "page_index", "sources")
 
 
 class _SharedHost:
@@ -40,7 +41,8 @@ class _SharedHost:
                 tool = called.get("name")
                 deed.kind, deed.action = "read" if tool == "read" else "ask", f"mcp_{tool}"
                 deed.outcome = "failed"
-                note_arguments(http, called.get("arguments") or {})
+                sent = called.get("arguments") or {}
+                note_arguments(http, {name: sent[name] for name in _AUDITED if name in sent})
             result = await self._service.workers.start(partial(work, caller))
         except HttpError as refusal:
             raise NavigatorError(refusal.error.message) from None

@@ -57,6 +57,7 @@ wordings = Table(
 )
 
 # One time that a wording was refused, or its answer was reported. `reference` names the trace or ticket.
+# `groups` are the asker's; null for one who reads everything.
 misses = Table(
     "misses",
     metadata,
@@ -69,6 +70,7 @@ misses = Table(
     Column("asked_at", DateTime(timezone=True), nullable=False, index=True),
     Column("diagnosis", Text, nullable=False),
     Column("nearest_id", Id),
+    Column("groups", JSON(none_as_null=True)),
     Column("concerns", JSON, nullable=False),
     Column("generation", Id, nullable=False),
     Column("closed_at", DateTime(timezone=True)),

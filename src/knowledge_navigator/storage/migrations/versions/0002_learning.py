@@ -50,6 +50,7 @@ def upgrade() -> None:
         *_columns(sa.Text, "user", "origin", "reference", "diagnosis"),
         *_columns(Id, "wording_id", "generation"),
         *_columns(sa.JSON, "concerns"),
+        *_columns(sa.JSON, "groups", nullable=True),
         *_columns(Id, "nearest_id", "closed_by", nullable=True),
         *_columns(Moment, "asked_at"),
         *_columns(Moment, "closed_at", nullable=True),

@@ -18,7 +18,7 @@ const KINDS = [
 const shown = (value) => (Array.isArray(value) ? value.join(", ") : `${value}`);
 
 function entry({ at, person, key_id: key, address, action, outcome, details }) {
-  const { question, documents = [], trace_id: _, ...rest } = details;
+  const { question, documents = [], trace_id: _, session_id: __, ...rest } = details;
   const facts = Object.entries(rest).map(([name, value]) => `${name}: ${shown(value)}`);
   const listed = () =>
     h(
@@ -29,7 +29,7 @@ function entry({ at, person, key_id: key, address, action, outcome, details }) {
     "li",
     h(
       "div",
-      h("p", h("strong", person), ` · ${words(action)}`),
+      h("p", h("strong", person), ` · ${address ? words(action) : action}`),
       question && h("p", { dir: "auto" }, `“${question}”`),
       facts.length > 0 && h("p.small", joined(...facts)),
       documents.length === 1 && h("p.small", documents[0]),

@@ -8,13 +8,14 @@ import { may, whoAmI } from "../shell/access.js";
 /** An editor chooses among their own groups, and an admin among all that are known. */
 async function knownGroups() {
   if (!may("admin")) return whoAmI().groups;
-  const { people } = await get("api/people").catch(() => ({ people: [] }));
-  return [...new Set(people.flatMap((person) => [...person.groups, ...person.provider_groups]))].sort();
+  const listed = async (name) => (await get(`api/${name}`).catch(() => ({})))[name] ?? [];
+  const holders = (await Promise.all(["people", "restrictions"].map(listed))).flat();
+  return holders.flatMap((each) => [...each.groups, ...(each.provider_groups ?? [])]).sort();
 }
 
 export function audience() {
   const choice = select([["", "Every reader"]]);
-  const element = h("label.row.audience.small", { hidden: true }, h("span.muted", "New files are for"), choice);
+  const element = h("label.row.small", { hidden: true }, h("span.muted", "New files are for"), choice);
   async function refresh() {
     const [groups, chosen] = [await knownGroups(), choice.value];
     const options = [...new Set([...groups, chosen])].filter(Boolean);

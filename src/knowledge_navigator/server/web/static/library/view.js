@@ -43,12 +43,13 @@ export function libraryView() {
     may("admin") && button("", [icon("globe"), "Add a site"], () => addSite(imports)),
     button("", [icon("folder"), "Add a folder"], adder("webkitdirectory")),
     button("primary", [icon("upload"), "Add files"], adder("multiple")),
+    readers.element,
   ];
   const lead = isEditor
     ? "What the answers come from. Drop files or a folder anywhere here."
     : "What the answers come from.";
   const title = heading("Library", lead, actions);
-  const element = h("section.view", h("div.page", title, readers.element, imports.element, parts.element));
+  const element = h("section.view", h("div.page", title, imports.element, parts.element));
   if (isEditor) acceptDrops(element, imports.add);
   listen("library", () => element.hidden || parts.refresh());
   return {
