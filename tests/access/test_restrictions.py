@@ -7,9 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from knowledge_navigator.cli import build_app
-from knowledge_navigator.domain.principal import Principal, Restriction
+from knowledge_navigator.domain.principal import Principal, Restriction, owner_of
 from knowledge_navigator.errors import NotFoundError, UsageError
 from knowledge_navigator.sources.protocol import Entry, Listing
+from tests.http.server import Server
 from tests.server.running import open_navigator
 
 
@@ -161,6 +162,23 @@ def test_commands_manage_a_tenant_and_act_in_it_alone(folder):
 def test_a_restricted_answer_leaves_the_gap_open_for_those_who_cannot_read_it():
     with open_navigator() as navigator:
         for asker in (person(), person("hr")):
-            navigator.ask("When are salaries paid?", principal=asker)
-        navigator.documents.put("pay.md", b"# Pay\n\nSalaries are paid on the 25th.", groups=["hr"])
+            navigator.ask("How large is the yearly bonus?", principal=asker)
+        navigator.documents.put("pay.md", b"# Bonus\n\nThe yearly bonus is 9 percent.", groups=["hr"])
         assert [navigator.gaps.report(status=each).questions for each in ("open", "closed")] == [1, 1]
+
+
+def test_a_page_is_restricted_as_it_is_added_and_the_wikis_token_is_for_the_servers_tenant():
+    def answer(exchange):
+        found = exchange.path == "/pay.txt"
+        exchange.send(200 if found else 404, b"The text of pay.", {"Content-Type": "text/plain"})
+
+    with (
+        Server(answer) as site,
+        open_navigator(confluence_url=f"{site.url}/wiki", confluence_token="t") as opened,
+    ):
+        opened.sources.ingest(f"{site.url}/pay.txt", groups=["hr"])
+        assert (seen(opened), seen(opened, "hr")) == (set(), {"pay.txt"})
+        space = f"{site.url}/wiki/spaces/HR"
+        assert opened.sources.admit(space)
+        with pytest.raises(UsageError, match="server's token"):
+            opened.sources.admit(space, principal=owner_of("other"))
