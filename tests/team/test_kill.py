@@ -1,10 +1,14 @@
 """A small run of benchmarks/team_kill.py."""
 
+import sys
 from functools import partial
+
+import pytest
 
 from benchmarks.team_kill import Team, import_with
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot ask a process to stop.")
 def test_killing_a_server_and_a_worker_during_an_import_loses_and_doubles_nothing(
     tmp_path, database_url, redis_url
 ):
