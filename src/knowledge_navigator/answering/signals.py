@@ -18,6 +18,7 @@ from knowledge_navigator.retrieval.search import Searcher
 _WANTS_FIGURE = re.compile(
     r"(?i)\bhow\s+(?:many|much|long|old|far|big|tall)\b|^when\b|\b(?:what|which)\s+(?:year|date|time|percent)"
 )
+_FIRST_PERSON = re.compile(r"\bI\b|(?i:\b(?:my|me|we|our)\b)")
 
 
 def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> dict[str, float]:
@@ -40,6 +41,8 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
         "span_echo": len(answer & query.weights.keys()) / max(1, len(answer)),
         "first_margin": max(each.margin for each in ranked if each.candidate.score == top_score),
         "sentence_coverage": best.coverage(query),
+        # The reader was trained on questions about others, and doubts one in which the asker appears.
+        "personal_doubt": float(best.margin < 0 and _FIRST_PERSON.search(query.text) is not None),
         "negation_missing": float(
             is_negative(query.text)
             and shape_of(query.text) is Shape.FACT
@@ -50,11 +53,13 @@ def reader_signals(query: Query, best: Extract, ranked: Sequence[Extract]) -> di
 
 def evidence_signals(findings: Findings, draft: Draft, searcher: Searcher) -> dict[str, float]:
     query = findings.query
-    passages = {quote.passage.id: quote.passage for quote in draft.quotes}
+    # A question may be worded after the edition that was replaced, which shows as well that it is answered.
+    quotes = [*draft.quotes, *(each.quote for each in draft.disagreements)]
+    passages = {quote.passage.id: quote.passage for quote in quotes}
     cited = [candidate for candidate in findings.candidates if candidate.passage.id in passages]
     context = {term for passage in passages.values() for term in term_set(passage.chunk.context)}
     around = {term for passage in passages.values() for term in index_terms(passage.chunk.search_text)}
-    quoted = context.union(*(quote.terms for quote in draft.quotes))
+    quoted = context.union(*(quote.terms for quote in quotes))
     lacking = query.weights.keys() - query.matched(around)
     best = findings.candidates[0]
     others = (

@@ -114,7 +114,6 @@ class Encoder:
         assert file is not None  # `model_folder` has checked it
         if file.name == hub.SAFETENSORS:
             file = compiled_graph(self.name, file, self.config, self._head, int8=self._int8)
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.enable_mem_pattern = False  # it would plan anew, and keep a plan, for every length
