@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.navigator import Navigator
-from knowledge_navigator.navigator.solving import Solving
 from knowledge_navigator.navigator.tuning import set_rules
 from knowledge_navigator.solving.rules import Rule
 from tests.chat.stand_in import MODELS, Fault, StandIn
@@ -49,7 +48,7 @@ def plain(tmp_path_factory):
 def scripted(plain, *script, **settings):
     with StandIn(*script) as server:
         with_model = Navigator(home=plain.settings.home, llm=MODELS[0], **server.settings, **settings)
-        yield Solving(with_model._parts, plain.ask), server
+        yield with_model.solving, server
 
 
 def test_without_a_model_it_gives_the_findings_and_says_what_the_rest_needs(plain):
@@ -59,6 +58,16 @@ def test_without_a_model_it_gives_the_findings_and_says_what_the_rest_needs(plai
     assert "client.track(" in solution.findings[0].text
     assert solution.findings[0].source.endswith("guide.md")
     assert "ferns" not in solution.model_dump_json()
+
+
+def test_the_researcher_calls_no_model(plain):
+    with scripted(plain, GOOD, APPROVE) as (solving, server):
+        solution = solving.solve(
+            "Write a function that tells on which day the ferns are watered", revisions=0
+        )
+    assert "Fridays" in solution.findings[0].text
+    assert len(server.requests) == 1
+    assert "<task>" in server.requests[0].prompt
 
 
 def test_the_reviewer_sees_only_code_that_passed_the_checks(plain):

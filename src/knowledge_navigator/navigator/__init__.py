@@ -144,7 +144,7 @@ class Navigator:
     def solving(self) -> "Solving":
         from knowledge_navigator.navigator.solving import Solving
 
-        return self._facet("solving", lambda: Solving(self._parts, self.ask))
+        return self._facet("solving", lambda: Solving(self._parts, self._asking.ask))
 
     @property
     def verifying(self) -> "Verifying":

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from knowledge_navigator.answering.prose.models import ChatModels
 from knowledge_navigator.answering.state import Run, State
 from knowledge_navigator.domain.answer import (
     Answer,
@@ -119,7 +120,7 @@ class Asking:
                 corpus, settings, lambda: parts.embedder, lambda: self._tfidf_index(request, corpus)
             ),
             encoders=parts,
-            models=chat_models(parts),
+            models=chat_models(parts) if request.use_llm else ChatModels(),
             scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
             confidence=confidence_of(parts, request.principal.tenant),
             trace_id=uuid.uuid4().hex,

@@ -25,6 +25,8 @@ class Request:
     principal: Principal = OWNER
     record: bool = True
     cache: bool = True
+    use_llm: bool = True
+    """Without it the answer is quoted, whatever models are set. Pass no `cache` then."""
     is_only: bool = False
     """The process ends after this question, so nothing is prepared for further ones."""
     on_step: Callable[[TraceStep], None] | None = None

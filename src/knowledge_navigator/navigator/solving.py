@@ -1,16 +1,16 @@
 """Wiring a task to the researcher, the coder and the reviewer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS
-from knowledge_navigator.domain.asking import Ask
+from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS, Answer
 from knowledge_navigator.domain.principal import OWNER, Principal
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.guards.screening import screen
 from knowledge_navigator.navigator.parts import Parts
+from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.navigator.tuning import rules_of
 from knowledge_navigator.navigator.writing import chat_models
 from knowledge_navigator.solving.result import Solution
@@ -22,7 +22,7 @@ SECONDS_A_REPLY = 300.0
 
 
 class Solving:
-    def __init__(self, parts: Parts, ask: Ask) -> None:
+    def __init__(self, parts: Parts, ask: Callable[[Request], Answer]) -> None:
         self._parts, self._ask = parts, ask
 
     def solve(
@@ -52,9 +52,13 @@ class Solving:
         if writer := models.writer:
             seconds = settings.deadline or SECONDS_A_REPLY
             team = Team(writer, models.larger or writer, models.critic or writer, seconds)
+        # Findings are the documents' own passages, so prose about them would be written for nothing.
+        request = partial(
+            Request, sources=sources, principal=principal, record=False, cache=False, use_llm=False
+        )
         return solve(
             task,
-            partial(self._ask, sources=sources, principal=principal, record=False),
+            lambda question: self._ask(request(query=question)),
             team,
             rules=[*rules_of(self._parts, principal.tenant), *(load_rules(rules) if rules else ())],
             revisions=revisions,
