@@ -39,9 +39,9 @@ from knowledge_navigator.storage.tables.documents import entries
 from scripts.services import Postgres, install
 
 MODEL, DOCUMENTS_AT_ONCE, TOP = "synthetic", 250, 20
-READERS = {"50%": 2, "20%": 5, "10%": 10, "1%": 100}
+READERS = {"50%": 2, "33%": 3, "10%": 10, "1%": 100}
 """Each group may read every so-manyth document."""
-ONE_FIELD = "20%, one field"
+ONE_FIELD = "33%, one field"
 """This group's documents lie together, far from most questions: the hardest filter for a graph."""
 
 
@@ -76,9 +76,16 @@ def build(library: Library, count: int) -> None:
                 publication = Publication(connection)
                 synthetic.add(library, publication, documents, MODEL)
                 publication.finish()
+    with timed("index it"):
+        library.index.catch_up()
+    restrict(library, leanings)
+
+
+def restrict(library: Library, leanings: list[np.ndarray]) -> None:
+    """`leanings` are the documents' mean vectors."""
     along = leanings @ np.linalg.eigh(np.cov(leanings, rowvar=False))[1][:, -1]
-    in_field = along > np.quantile(along, 0.8)
-    with timed("index it"), library.publishing() as publication:
+    in_field = along > np.quantile(along, 2 / 3)
+    with library.publishing() as publication:
         rows = []
         for number, entry_id in enumerate(
             publication.connection.scalars(select(entries.c.id).order_by("id"))
@@ -154,6 +161,9 @@ def other_work(library: Library, count: int, questions: list[tuple[str, np.ndarr
     extra = synthetic.document(count)
     with timed(f"add a document of {len(extra.texts)} chunks"), library.publishing() as publication:
         synthetic.add(library, publication, [extra], MODEL)
+    with timed("the first view after it, searched"):
+        view = library.view(OWNER)
+        view.search_vectors(questions[0][1], TOP)
     with timed("remove it"):
         with library.publishing() as publication:
             curation.remove(publication, OWNER, extra.source, extra.source)

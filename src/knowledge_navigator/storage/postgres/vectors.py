@@ -11,12 +11,14 @@ from knowledge_navigator.domain.corpus import Vector
 from knowledge_navigator.storage.embeddings import ChunkVectors
 from knowledge_navigator.storage.postgres.catalog import Cursor
 
-EXACT_UP_TO = 20_000
+EXACT_UP_TO = 50_000
 """So many vectors are compared one by one, which costs about what a filtered walk of the graph does."""
 MAX_GRAPH_DIMENSIONS = 4000
 MAX_BUILD_BYTES = 1_000_000_000
 MAX_WALKED = 20_000
-MIN_BREADTH, MAX_BREADTH = 200, 1000
+BREADTH_FACTOR = 3
+"""The walk keeps this many candidates for each that it needs. With one, it misses 3% of the top 20."""
+MIN_BREADTH, MAX_BREADTH = 400, 1000
 
 _COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), struct.pack(">h", -1)
 _IN_RANGES = """
@@ -125,7 +127,7 @@ def nearest(
     walked = limit * table.rows // max(selected, 1)
     if table.has_graph and selected > EXACT_UP_TO and walked < MAX_WALKED:
         cursor.execute(
-            f"SET LOCAL hnsw.ef_search = {min(max(walked, MIN_BREADTH), MAX_BREADTH)};"
+            f"SET LOCAL hnsw.ef_search = {min(max(BREADTH_FACTOR * walked, MIN_BREADTH), MAX_BREADTH)};"
             "SET LOCAL hnsw.iterative_scan = relaxed_order;"
             f"SET LOCAL hnsw.max_scan_tuples = {MAX_WALKED};"
             "SET LOCAL hnsw.scan_mem_multiplier = 4",
