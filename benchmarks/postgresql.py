@@ -3,7 +3,7 @@
     python benchmarks/postgresql.py [--chunks 200000] [--keep FOLDER]
 
 It starts a server of its own, as scripts/services.py does, with 1 GB of shared buffers and no fsync. With
---keep, the database stays in that folder, and the next run only measures. The library is that of synthetic.py.
+--keep, the database stays in that folder, and the next run only measures. The library is synthetic.py's.
 
 A search is all that a question asks of the store: a view, its terms' frequencies, 200 hits by keyword, 200 by
 vector, their fusion and the passages. It is timed without the encoders.

@@ -116,7 +116,7 @@ def test_the_graph_is_walked_under_a_filter(store, library, database_url, small_
 
 def test_a_walk_that_gives_up_is_finished_exactly(store, library, small_graph, monkeypatch):
     monkeypatch.setattr(vectors, "MAX_WALKED", 120)
-    monkeypatch.setattr(vectors, "MIN_BREADTH", 1)
+    monkeypatch.setattr(vectors, "MAX_BREADTH", 1)
     monkeypatch.setattr("tests.storage.conftest.vector_for", lambda text: leaning(text, "hidden" in text))
 
     def leaning(text, is_near):

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage.library import Library
-from knowledge_navigator.storage.library import bytes_on_disk as bytes_on_disk
 from knowledge_navigator.storage.lookup import count_documents
 from knowledge_navigator.storage.roots import list_roots
 from knowledge_navigator.storage.tables.documents import documents, entries

@@ -56,7 +56,7 @@ class PostgresCatalog(Catalog):
     def __init__(self, url: str) -> None:
         """Connects at the first use."""
         self._parameters: dict[str, Any] = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
-        host = (
+        host: str = (
             self._parameters.get("hostaddr") or self._parameters.get("host") or os.environ.get("PGHOST", "")
         )
         self.hosts: list[str] = host.split(",")
