@@ -37,7 +37,7 @@ def test_every_field_of_a_chunk_comes_back(store, library):
     segments = (Segment(BlockKind.TABLE_ROW, 0, 5, 2, "b)", 110),)
     place = Place(3, "iii", "Prices", "annex")
     chunk = Chunk(0, 0, place, 17, "α | β", segments, ("One", "Two"), "two", "Title > Two", "name | price")
-    store.add("a", chunks=[chunk])
+    store.add("Title", chunks=[chunk])
     [passage] = library.view(OWNER).all_passages()
     assert passage.chunk == chunk
     assert passage.document.ingested_at.tzinfo is not None
