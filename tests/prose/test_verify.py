@@ -3,6 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from knowledge_navigator import Navigator
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.errors import UsageError
 from tests.prose.conftest import FALSE, TRUE
@@ -59,3 +60,13 @@ def test_no_part_of_a_secret_is_given_away_by_a_reason(plain):
 )
 def test_misuse_and_an_empty_library_are_explained(arguments):
     assert isinstance(run(*arguments).exception, UsageError)
+
+
+def test_a_claim_that_a_heading_repeats_is_cited_to_the_sentence_that_says_it(tmp_path):
+    rule = "Every visitor signs the register at the front desk"
+    (tmp_path / "visitors.md").write_text(f"# {rule}\n\nOur first rule is that {rule.lower()}.\n")
+    with Navigator(home=tmp_path / "home") as navigator:
+        navigator.ingest(tmp_path / "visitors.md")
+        [checked] = navigator.verifying.text(f"{rule}.")
+    assert checked.supported, checked.reason
+    assert checked.evidence[0].startswith("Our first rule")

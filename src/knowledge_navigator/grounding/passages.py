@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from knowledge_navigator.models.encoders.roles import Entailment
 
 PASSAGES_TRIED = 3
+_TITLE_TERMS = 4
+"""A claim this short that repeats a heading only names a topic."""
 
 # One answer reads the same passage several times.
 _instructions_in = lru_cache(maxsize=4096)(instructions_in)
@@ -38,11 +40,13 @@ def heading_of(passage: Passage) -> str:
     return "" if _instructions_in(context) else context
 
 
-def check_quotes(claim: str, quotes: Sequence[Quote], entailment: "Entailment") -> Support:
+def check_quotes(
+    claim: str, quotes: Sequence[Quote], entailment: "Entailment", *, headings: bool = True
+) -> Support:
     evidence, places = "", []
     for _, group in groupby(quotes, key=lambda quote: quote.passage.id):
         same_passage = list(group)
-        evidence += f"{heading_of(same_passage[0].passage)}:\n"
+        evidence += f"{heading_of(same_passage[0].passage)}:\n" if headings else ""
         for quote in same_passage:
             places.append((quote, len(evidence), len(evidence) + len(quote.text)))
             evidence += f"{quote.text}\n"
@@ -51,10 +55,12 @@ def check_quotes(claim: str, quotes: Sequence[Quote], entailment: "Entailment") 
         dict.fromkeys(q for start, _ in check.ranges for q, first, end in places if first <= start < end)
     )
     if check.supported and not used:
+        if len(terms_of(claim)) > _TITLE_TERMS:  # a sentence may say it too
+            return check_quotes(claim, quotes, entailment, headings=False)
         check = ClaimCheck(False, 0.0, "Only a heading has the claim's words.")
     if check.supported and len(used) > 1 and check.signals and check.signals.sentence_entailment > 0:
         # A sentence that only lends the claim a word is not worth a citation.
-        alone = check_quotes(claim, used[:1], entailment)
+        alone = check_quotes(claim, used[:1], entailment, headings=headings)
         if alone.check.supported:
             return alone
     return Support(check, used)
