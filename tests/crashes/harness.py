@@ -69,6 +69,8 @@ def forked(work):
 
 def at_each_step(act):
     def on_file(name, arguments):
+        if name == "os.remove" and arguments[1] != -1:
+            return  # within `rmtree`, which would outnumber all other steps
         if name in FILE_EVENTS or (name == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
             act()
 

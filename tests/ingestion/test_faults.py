@@ -52,21 +52,14 @@ def whole_documents(desk):
     return len(sources) // SECTIONS
 
 
-@pytest.mark.parametrize(
-    ("target", "calls"),
-    [
-        ("storage.log:Publication:finish", 3),  # inside a transaction
-        ("storage.index.follower:Index:_commit", 2),  # after tantivy's commit, before ours
-        ("storage.blobs:Blobs:sweep", 1),  # before the old text is erased
-        ("ingestion.embedding::mark_embedded", 3),  # among the vectors
-    ],
-)
-def test_a_killed_import_answers_and_the_next_run_finishes_it(desk, target, calls):
+def test_a_killed_import_answers_and_the_next_run_finishes_it(desk):
+    """With the real command and its readers. `tests/crashes` tries every other moment."""
     write_files(desk, "zqxjkvbwp")
     desk.ingest()
     desk.reopen()
     write_files(desk, "heron")
-    killed = subprocess.run(importer(desk, target, calls), capture_output=True, timeout=300)
+    command = importer(desk, "storage.index.follower:Index:_commit", 2)
+    killed = subprocess.run(command, capture_output=True, timeout=300)
     assert (killed.returncode != 0, killed.stdout, killed.stderr) == (True, b"", b"")
 
     finished = desk.find("heron")

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -295,3 +296,16 @@ def test_rows_are_documents_named_by_their_ids(desk, monkeypatch):
     desk.write_rows("corpus.jsonl", {"a": "An otter.", "c": "A stoat.", "d": "An eel."})
     assert desk.ingest("corpus.jsonl") == {"a": "unchanged", "b": "removed", "c": "indexed", "d": "indexed"}
     assert desk.find("otter heron vole") == ["a"]
+
+
+def test_another_spelling_of_a_path_is_the_same_document_where_the_disk_ignores_case(desk, monkeypatch):
+    def folded(path):
+        return unicodedata.normalize("NFC", str(path)).lower()
+
+    def exists_in_any_case(path):
+        return folded(path) in {folded(each) for each in (*written.parents, written)}
+
+    written = desk.write("Cafe\u0301/Menu.md", "An otter.")
+    desk.ingest()
+    monkeypatch.setattr(os.path, "lexists", exists_in_any_case)
+    assert desk.ingest("CAF\u00c9/menu.MD") == {"Cafe\u0301/Menu.md": "unchanged"}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from knowledge_navigator.domain.principal import OWNER
+from knowledge_navigator.domain.principal import OWNER, Principal, Restriction
 from knowledge_navigator.storage.index import follower, keyword_writing, vectors
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.quotations import save_quotation
@@ -194,3 +194,20 @@ def test_many_vectors_are_scanned_by_several_threads(store, library, monkeypatch
     assert [sources_of(view, view.search_vectors(vector_for(f"{name} 2"), 1))[0] for name in "abc"] == list(
         "abc"
     )
+
+
+def test_after_an_addition_only_the_new_documents_are_fetched(store, library):
+    def known_rows():
+        library.view(OWNER)
+        return {row.source: row for row in library._shelf._rows}
+
+    store.add("a", "otter")
+    first = known_rows()["a"]
+    store.add("b", "heron")
+    store.embed()
+    store.add("c", "crane")
+    assert known_rows()["a"] is first
+    assert sorted(store.sources("otter heron crane")) == ["a", "b", "c"]
+    store.add("d", "heron", "crane")
+    store.add("a", "otter", restrictions=[Restriction(groups=frozenset({"staff"}))])
+    assert sorted(store.sources("otter heron", Principal())) == ["b", "d"]

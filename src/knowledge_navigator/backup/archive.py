@@ -111,7 +111,7 @@ class Archive:
             members = {_member_name(name): each for name, each in self.manifest.tables.items()}
             for name, member in (members | {ORIGINALS: self.manifest.originals}).items():
                 with file.open(name) as content:
-                    if hashlib.file_digest(content, "sha256").hexdigest() != member.sha256:  # type: ignore[arg-type]
+                    if hashlib.file_digest(content, "sha256").hexdigest() != member.sha256:  # type: ignore[call-overload]
                         raise ValueError(f"{name} fails its checksum")
 
     @classmethod

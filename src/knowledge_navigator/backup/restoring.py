@@ -86,8 +86,8 @@ def _copy_tables(connection: Connection, archive: Archive, report: Progress) -> 
     done, total = 0, sum(each.records for each in archive.manifest.tables.values())
     for table in carried_tables():
         if table is not head:
-            for rows in load(connection, archive, table):
-                report("Records", done := done + rows, total)
+            for loaded in load(connection, archive, table):
+                report("Records", done := done + loaded, total)
 
     # No generation or id of either history is used again, so every cache of the old library misses.
     # The log is gone, so no index of the old library is trusted.

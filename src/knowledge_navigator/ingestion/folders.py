@@ -1,7 +1,10 @@
 """Which root a path belongs to, and what is excluded there."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -43,12 +46,27 @@ def locate(path: str | Path, roots: Sequence[Root]) -> Path:
     if path == "":
         raise UsageError("A path is empty; write . for the current folder.")
     named = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 - these follow no link
+    named = reduce(_as_listed, named.parts[1:], Path(named.anchor))
     locations = {root.location for root in roots}
     for ancestor in (*reversed(named.parents), named):
         for spelling in (ancestor, Path(os.path.realpath(ancestor))):
             if location_of(spelling) in locations:
                 return spelling / named.relative_to(ancestor)
     return Path(os.path.realpath(named))
+
+
+def _as_listed(folder: Path, name: str) -> Path:
+    """macOS and Windows open a name in any case, and macOS with accents composed or not. A walk gives one."""
+    path = folder / name
+    if os.path.lexists(path) and (not name.isascii() or os.path.lexists(folder / name.swapcase())):
+        with suppress(OSError):
+            if name not in (listed := os.listdir(folder)):  # noqa: PTH208
+                return folder / next((each for each in listed if _folded(each) == _folded(name)), name)
+    return path
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def paths_to_ingest(library: Library, tenant: str, named: Iterable[str | Path]) -> list[Path]:

@@ -87,7 +87,7 @@ class Library(ABC):
             head = read_head(connection)
             with self._shelf_lock:
                 if self._shelf is None or self._shelf.generation != head.documents_generation:
-                    self._shelf = Shelf(connection, head.documents_generation)
+                    self._shelf = Shelf(connection, head.documents_generation, self._shelf)
                 shelf = self._shelf
         selection = shelf.select(principal, sources, root.expanduser().resolve().as_posix() if root else None)
         return self._view(head, principal, shelf, selection)
@@ -171,13 +171,13 @@ class EmbeddedLibrary(Library):
         return EmbeddedView(self.catalog, self.index, head, principal, selection)
 
     def scrub(self) -> None:
-        snapshot = self.index.catch_up()
+        state = self.index.catch_up().state  # holding on to its files would keep Windows from deleting them
         with self.catalog.reading() as connection:
-            kinds = {change.kind for change in changes_after(connection, snapshot.state.scrubbed)}
+            kinds = {change.kind for change in changes_after(connection, state.scrubbed)}
         if not kinds & {ChangeKind.DOCUMENTS_REMOVED, ChangeKind.CHUNKS_DROPPED}:
             return
         is_clean = self.sweep_originals() & self.catalog.drop_old_pages()
-        self.index.scrub(through=snapshot.state.position if is_clean else snapshot.state.scrubbed)
+        self.index.scrub(through=state.position if is_clean else state.scrubbed)
 
     def size_in_bytes(self) -> int:
         return bytes_on_disk(self.folder)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,14 @@ from knowledge_navigator.domain.principal import Principal
 from knowledge_navigator.storage.index.follower import mask_of
 from knowledge_navigator.storage.index.keywords import Filter, content_filter
 from knowledge_navigator.storage.index.vectors import Mask, Segment, under_mask
+from knowledge_navigator.storage.log import ChangeKind, changes_after
 from knowledge_navigator.storage.rows import admitted
 from knowledge_navigator.storage.scope import is_within, path_key
 from knowledge_navigator.storage.tables.documents import contents, documents, entries
 
 CACHED_SELECTIONS = 32
 
+_LEAVE_DOCUMENTS = (ChangeKind.CHUNKS_ADDED, ChangeKind.VECTORS_ADDED)
 _IS_OUTDATED = documents.c.superseded_by.is_not(None) | documents.c.status.is_not_distinct_from("deprecated")
 
 
@@ -30,6 +33,7 @@ class _Shelved(NamedTuple):
     content_id: int
     first_chunk_id: int
     chunk_count: int
+    is_outdated: bool
 
 
 _SHELF = (
@@ -42,9 +46,10 @@ _SHELF = (
         documents.c.content_id,
         contents.c.first_chunk_id,
         contents.c.chunk_count,
+        _IS_OUTDATED,
     )
     .select_from(documents.join(entries).join(contents))
-    .order_by(_IS_OUTDATED, documents.c.id)
+    .order_by(documents.c.id)
 )
 
 
@@ -89,12 +94,29 @@ class Selection:
         return list(masks.values())
 
 
+def _first_added(connection: Connection, position: int) -> int | None:
+    """The lowest id that a document added since can have, or None if anything else has happened."""
+    changes = [each for each in changes_after(connection, position) if each.kind not in _LEAVE_DOCUMENTS]
+    if changes and all(kind == ChangeKind.DOCUMENTS_CHANGED and ids for kind, ids in changes):
+        return changes[0].ids.start
+    return None
+
+
 class Shelf:
     """A few columns of every document, at one generation."""
 
-    def __init__(self, connection: Connection, generation: int) -> None:
+    def __init__(self, connection: Connection, generation: int, earlier: "Shelf | None" = None) -> None:
+        """If documents were only added since the earlier one, only those are read."""
         self.generation = generation
-        self._rows = [_Shelved(*row) for row in connection.execute(_SHELF)]
+        kept, query = [], _SHELF
+        if (
+            earlier
+            and earlier.generation < generation
+            and (first := _first_added(connection, earlier.generation))
+        ):
+            kept, query = earlier._rows, _SHELF.where(documents.c.id >= first)
+        rows = [*kept, *map(_Shelved._make, connection.execute(query))]
+        self._rows: list[_Shelved] = sorted(rows, key=attrgetter("is_outdated"))
         self._contents = frozenset(row.content_id for row in self._rows)
         self._restrictions = {row.restrictions for row in self._rows}
         self._lock = threading.Lock()

@@ -207,7 +207,10 @@ class _Batch:
             update_rows(self._connection, table, rows)
         for ids in batched(self._replaced_documents):
             erase_quotations_of(self._connection, ids)
-        if self._changes_documents or self._inserts[documents] or self._updates[documents]:
+        added = [row["id"] for row in self._inserts[documents]]
+        if added and not any(self._updates.values()):  # readers then need to fetch only these
+            self._publication.log(ChangeKind.DOCUMENTS_CHANGED, range(added[0], added[-1] + 1))
+        elif added or self._changes_documents or self._updates[documents]:
             self._publication.log(ChangeKind.DOCUMENTS_CHANGED)
 
     def remove_others(self, revision: Revision) -> list[StoredDocument]:

@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
@@ -109,19 +108,11 @@ class Index:
 
     @contextmanager
     def _locked(self, *, wait: bool = True) -> Iterator[bool]:
-        with explained(self._folder.parent):
-            lock = FileLock(self._folder.with_suffix(".lock"))
+        with self._catalog.lock("index", wait=wait) as is_held, explained(self._folder.parent):
             try:
-                lock.acquire(blocking=wait)
-            except Timeout:
-                yield False
-                return
-            try:
-                yield True
+                yield is_held
             except IndexFault as fault:
                 raise disk_fault(self._folder.parent, str(fault)) from fault
-            finally:
-                lock.release()
 
     def _load(self, generation: int | None = None) -> Snapshot | None:
         """The index on disk, or None if it is missing, damaged, outdated or of another history."""

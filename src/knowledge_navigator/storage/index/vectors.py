@@ -111,15 +111,19 @@ def nearest(segments: Sequence[Segment], masks: Sequence[Mask], vector: Vector, 
     if not searched:
         return []
     is_large = sum(len(segment) for segment, _ in searched) > MAX_SEGMENT_ROWS
-    scan = _threads().map if is_large else map
-    found_ids, scores = zip(*scan(lambda each: _best_in(*each, query, limit), searched), strict=True)
+
+    def scan(each: tuple[Segment, Mask]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        return _best_in(*each, query, limit)
+
+    found = _threads().map(scan, searched) if is_large else map(scan, searched)
+    found_ids, scores = zip(*found, strict=True)
     chunk_ids: list[int] = np.concatenate(found_ids)[_largest(np.concatenate(scores), limit)].tolist()
     return chunk_ids
 
 
 @cache
 def _threads() -> ThreadPoolExecutor:
-    """One core cannot read memory as fast as memory can be read."""
+    """The scan is bound by memory, of whose bandwidth one core uses only a part."""
     return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "navigator-vectors")
 
 
