@@ -155,6 +155,7 @@ def test_commands_manage_a_tenant_and_act_in_it_alone(folder):
     for command, text in shown.items():
         assert text in run(f"{command} --tenant acme") and text not in run(command), command
     assert key["key"] not in run("audit --json --tenant acme")
+    assert "No such option" in CliRunner().invoke(app, ["export", "x", "--tenant", "acme"]).output
     run("tenants remove acme --yes")
     assert run("tenants list") == "default\n"
 

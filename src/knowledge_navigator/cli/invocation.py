@@ -8,6 +8,19 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from typer.core import TyperGroup
 
+from knowledge_navigator.domain.principal import DEFAULT_TENANT
+
+FOR_ALL_TENANTS = {
+    "export",
+    "import",
+    "reindex",
+    "keys clear",
+    "tenants list",
+    "tenants add",
+    "tenants remove",
+}
+"""They take no `--tenant`, or an export of everything could be taken for one tenant's."""
+
 
 class Invocation(NamedTuple):
     command: str = ""
@@ -31,13 +44,15 @@ def _equip(command: Any, path: tuple[str, ...], option: Any) -> None:
         _equip(inner, (*path, name), option)
     names = [parameter.name for parameter in command.params]
     if "library" in names:
-        command.params.insert(names.index("library") + 1, option)
-        command.callback = _noting(command.callback, " ".join(path))
+        name = " ".join(path)
+        if name not in FOR_ALL_TENANTS:
+            command.params.insert(names.index("library") + 1, option)
+        command.callback = _noting(command.callback, name)
 
 
 def _noting(callback: Callable[..., Any], name: str) -> Callable[..., Any]:
     @wraps(callback)
-    def run(*, tenant: str | None, **arguments: Any) -> Any:
+    def run(*, tenant: str | None = DEFAULT_TENANT, **arguments: Any) -> Any:
         before = current.set(Invocation(name, arguments, tenant))
         try:
             return callback(**arguments)

@@ -190,7 +190,7 @@ def clear_keys(yes: Yes = False, library: LibraryOption = None) -> None:
 @tenants.command("list")
 def list_tenants(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """List the tenants."""
-    with open_navigator(library=library, tenant="default") as navigator:
+    with open_navigator(library=library) as navigator:
         names = navigator._access.tenant_names()
     if as_json:
         print_json({"tenants": names})
@@ -207,7 +207,7 @@ def add_tenant(
     library: LibraryOption = None,
 ) -> None:
     """Add a tenant. Any command acts in it with --tenant."""
-    with open_navigator(library=library, tenant="default") as navigator:
+    with open_navigator(library=library) as navigator:
         was_guarded = navigator._access.is_guarded()
         issued = navigator._access.add_tenant(name, admin)
     err().print(f"Added the tenant {name}; act in it with --tenant {name}.")
@@ -218,7 +218,7 @@ def add_tenant(
 @tenants.command("remove")
 def remove_tenant(name: TenantName, yes: Yes = False, library: LibraryOption = None) -> None:
     """Erase a tenant, with its documents, people, keys and audit log."""
-    with open_navigator(library=library, tenant="default") as navigator:
+    with open_navigator(library=library) as navigator:
         navigator._access.check_tenant(name)
         confirm(f"This erases the tenant {name!r} with all its documents, people and records", yes=yes)
         navigator._access.remove_tenant(name)
