@@ -6,7 +6,8 @@ It starts a server of its own, as scripts/services.py does, with 1 GB of shared 
 --keep, the database stays in that folder, and the next run only measures. The library is synthetic.py's.
 
 A search is all that a question asks of the store: a view, its terms' frequencies, 200 hits by keyword, 200 by
-vector, their fusion and the passages. It is timed without the encoders.
+vector, their fusion and the passages. It is timed without the encoders, after 100 other searches by vector
+have filled the new server's buffers.
 """
 
 import argparse
@@ -38,7 +39,7 @@ from knowledge_navigator.storage.rows import encode_restrictions, update_rows
 from knowledge_navigator.storage.tables.documents import entries
 from scripts.services import Postgres, install
 
-MODEL, DOCUMENTS_AT_ONCE, TOP = "synthetic", 250, 20
+MODEL, DOCUMENTS_AT_ONCE, TOP, WARMING = "synthetic", 250, 20, 100
 READERS = {"50%": 2, "33%": 3, "10%": 10, "1%": 100}
 """Each group may read every so-manyth document."""
 ONE_FIELD = "33%, one field"
@@ -200,8 +201,10 @@ def main() -> None:
                 build(library, count)
                 made = [(text, vector.tolist()) for text, vector in synthetic.questions(count, 500)]
                 kept.write_text(json.dumps(made))
-            made = json.loads(kept.read_text())[: arguments.questions]
-            questions = [(text, np.array(vector, np.float32)) for text, vector in made]
+            asked = [(text, np.array(vector, np.float32)) for text, vector in json.loads(kept.read_text())]
+            for _, vector in asked[:WARMING]:
+                library.view(OWNER).search_vectors(vector, 200)
+            questions = asked[WARMING : WARMING + arguments.questions]
             searches(library, settings, questions)
             other_work(library, library.view(OWNER).size.documents, questions)
             sizes(library)

@@ -27,7 +27,7 @@ SILENT_WRITER_SECONDS = 300
 """The server ends a transaction whose process is frozen for so long, since it holds up all other writers."""
 
 # The URL may say otherwise. With these, either side notices within a minute that the other has vanished.
-_CONNECTION = {
+_CONNECTION: dict[str, Any] = {
     "connect_timeout": 5,
     "keepalives_idle": 30,
     "keepalives_interval": 10,
@@ -55,8 +55,8 @@ class Pgvector(NamedTuple):
 class PostgresCatalog(Catalog):
     def __init__(self, url: str) -> None:
         """Connects at the first use."""
-        self._parameters: dict[str, Any] = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
-        host: str = (
+        self._parameters = {**_CONNECTION, **_parsed(url), "client_encoding": "UTF8"}
+        host = (
             self._parameters.get("hostaddr") or self._parameters.get("host") or os.environ.get("PGHOST", "")
         )
         self.hosts: list[str] = host.split(",")
