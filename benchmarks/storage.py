@@ -126,10 +126,10 @@ def ingest(name: str, folder: Path) -> tuple[float, float, float]:
 
 
 def imports(scratch: Path, files: int) -> None:
+    texts = [text for number in range(files // CHUNKS_PER_DOCUMENT + 1) for text in document(number).texts]
     for count in (files // 10, files):
         (folder := scratch / str(count)).mkdir()
-        for number in range(count):
-            text = document(number // CHUNKS_PER_DOCUMENT).texts[number % CHUNKS_PER_DOCUMENT]
+        for number, text in enumerate(texts[:count]):
             (folder / f"{number}.txt").write_text(" ".join(text.split()[:12]))
     small = ingest(f"{files // 10:,} files, with vectors", scratch / str(files // 10))
     large = ingest(f"{files:,} files, with vectors", folder)

@@ -179,3 +179,9 @@ def test_going_back_to_a_backup_keeps_the_later_audit_events(restored, tmp_path)
     assert {"before", "after"} <= set(expected)
     restored._access.record(deed("later"))
     assert len(actions()) == len(expected) + 1
+
+
+def test_status_names_the_store(restored, each_store):
+    found = json.loads(CliRunner().invoke(build_app(), ["status", "--json"]).stdout)
+    assert (found["store"], found["documents"]) == ("postgresql" if each_store else "embedded", 4)
+    assert (found["folder"] is None) == bool(each_store)
