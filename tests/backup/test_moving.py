@@ -16,6 +16,7 @@ from knowledge_navigator.cli import build_app
 from knowledge_navigator.domain.principal import OWNER
 from knowledge_navigator.errors import UsageError
 from knowledge_navigator.ingestion import embedding
+from knowledge_navigator.retrieval.search import Searcher
 from knowledge_navigator.storage.blobs import digest_of
 from knowledge_navigator.storage.tables import all_tables
 from tests.backup.conftest import FILES, QUESTIONS, answers_of, rows_of
@@ -141,6 +142,19 @@ def test_the_embedder_changes_while_answers_go_on(restored, another, monkeypatch
     assert "bonus" in server.search(QUESTIONS[1], strategy="vector")[0].source
     for vector in (old.embed_query("bonus"), old.embed_query("bonus")[:100]):  # a question under way
         assert len(earlier_view.search_vectors(vector, 3)) in (0, 3)
+
+
+def test_a_question_under_way_keeps_its_embedder(restored, monkeypatch):
+    old, search = restored._parts.embedder, Searcher.search
+    restored._parts.once("embedder shorter", lambda: Shorter(old, lambda: None))
+
+    def search_after_the_change(searcher, query, *arguments, **options):
+        searcher.embed(query.text)
+        restored.documents.reindex("shorter")
+        return search(searcher, query, *arguments, **options)
+
+    monkeypatch.setattr(Searcher, "search", search_after_the_change)
+    assert "28 days" in restored.ask(QUESTIONS[0], cache=False).answer
 
 
 def test_the_commands(archive, tmp_path, another):

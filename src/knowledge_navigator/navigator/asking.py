@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from knowledge_navigator.answering.prose.models import ChatModels
@@ -88,6 +89,12 @@ class Asking:
         self.telemetry.report(answer)
         if request.record:
             vector = run.searcher.vectors.get(answer.resolved_query)
+            if (
+                answer.abstained
+                and vector is not None
+                and run.searcher.embedder() is not self._parts.embedder
+            ):
+                vector = None  # its gap would be filed under the new embedder's name
             self._traces().record(request, answer, run.corpus.generation, vector)
         return state
 
@@ -100,6 +107,8 @@ class Asking:
         parts, settings = self._parts, self._parts.settings
         started = time.monotonic()
         corpus = parts.library.view(request.principal, sources=request.sources, root=request.root)
+        # A question keeps one embedder, though `reindex` may change the library's while it runs.
+        embedder = partial(parts.load_embedder, parts.library.embedder_name or settings.embedder)
         if warm and (corpus.size.chunks or settings.web_search != "off") and not parts.has("warm"):
             parts.once("warm", self.load_encoders if request.is_only else self.warm_up)
             started = time.monotonic()  # a download must not use up the deadline
@@ -116,9 +125,7 @@ class Asking:
             strategy=request.strategy or settings.strategy,
             profile=profile,
             settings=settings,
-            searcher=Searcher(
-                corpus, settings, lambda: parts.embedder, lambda: self._tfidf_index(request, corpus)
-            ),
+            searcher=Searcher(corpus, settings, embedder, lambda: self._tfidf_index(request, corpus)),
             encoders=parts,
             models=chat_models(parts) if request.use_llm else ChatModels(),
             scorer=parts.scorer if corpus.size.chunks else OverlapScorer(),
