@@ -32,7 +32,7 @@ try:
     from mcp.types import ToolAnnotations
 except ImportError:
     raise UsageError(
-        'MCP needs an extra; install it with `pip install "knowledge-navigator[mcp]"`.'
+        'MCP needs an extra; run `pip install ".[mcp]"` in the Knowledge Navigator checkout.'
     ) from None
 
 T = TypeVar("T")

@@ -111,7 +111,7 @@ def test_another_programs_database_is_left_untouched(empty_database_url, table):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "knowledge-navigator[team]" in str(refusal(f"postgresql://me:{PASSWORD}@127.0.0.1/db"))
+    assert ".[team]" in str(refusal(f"postgresql://me:{PASSWORD}@127.0.0.1/db"))
 
 
 def test_a_restart_is_an_outage_that_ends_by_itself(postgres, database_url):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def require_extra(module: str, setting: str) -> None:
     if find_spec(module) is None:
         raise UsageError(
-            f'{setting} needs an extra; install it with `pip install "knowledge-navigator[team]"`.'
+            f'{setting} needs an extra; run `pip install ".[team]"` in the Knowledge Navigator checkout.'
         )
 
 
