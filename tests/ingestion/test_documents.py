@@ -150,7 +150,7 @@ def test_a_hidden_document_shows_in_no_command(desk):
     status = desk.documents.status(principal=GUEST)
     assert (status.documents, status.roots, desk.documents.problems(principal=GUEST)) == (0, [], [])
     assert desk.documents.browse(principal=GUEST).total == 0
-    with pytest.raises(UsageError, match="cannot be used"):
+    with pytest.raises(UsageError, match="cannot write to"):
         desk.documents.put("pay.md", b"Mine now.", principal=GUEST)
     assert desk.documents.put("guess.md", b"Salaries.", principal=GUEST).documents[0].status == "indexed"
 
