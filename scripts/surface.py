@@ -1,15 +1,33 @@
-"""The product's commands, settings and routes, read from the code."""
+"""The product's Python names, commands, settings and routes, read from the code."""
 
+import dataclasses
+import importlib
+import inspect
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import typer
+from pydantic import BaseModel
 
+import knowledge_navigator
 from knowledge_navigator import Navigator, Settings
 from knowledge_navigator.cli import build_app
 from knowledge_navigator.server.app import create_app
+
+PACKAGE = knowledge_navigator.__name__
+
+
+class Member(NamedTuple):
+    owner: type
+    name: str
+    method: Callable[..., Any] | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.owner.__name__}.{self.name}"
 
 
 class Setting(NamedTuple):
@@ -58,3 +76,40 @@ def operations(schema: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     for path, methods in sorted(schema["paths"].items()):
         for method, operation in methods.items():
             yield f"{method.upper()} {path}", operation
+
+
+def members() -> Iterator[Member]:
+    """Of the exported classes, and of every class that their attributes and results lead to."""
+    classes = [getattr(knowledge_navigator, name) for name in knowledge_navigator.__all__]
+    classes.remove(Settings)  # `settings` lists its fields
+    for cls in classes:
+        for member, annotation, module in _members_of(cls):
+            yield member
+            classes += [each for each in _classes_in(annotation, module) if each not in classes]
+
+
+def _members_of(cls: type) -> Iterator[tuple[Member, Any, str]]:
+    for owner in (each for each in cls.__mro__ if each.__module__.startswith(PACKAGE)):
+        is_record = issubclass(owner, BaseModel | tuple) or dataclasses.is_dataclass(owner)
+        for name, annotation in inspect.get_annotations(owner).items() if is_record else ():
+            if not name.startswith("_"):
+                yield Member(cls, name), annotation, owner.__module__
+        for name, value in vars(owner).items():
+            function = getattr(value, "fget", None) or getattr(value, "func", None) or value
+            if inspect.isfunction(function) and not name.startswith(("_", "model_")):
+                member = Member(cls, name, function if function is value else None)
+                yield member, inspect.signature(function).return_annotation, owner.__module__
+
+
+def _classes_in(annotation: Any, module: str) -> list[type]:
+    """Annotations may be strings that name a class which is imported only for the type checker."""
+    found = []
+    for path, name in re.findall(r"((?:\w+\.)*)([A-Z]\w+)", str(annotation)):
+        if path and not path.startswith(PACKAGE):
+            continue
+        home = importlib.import_module(path.rstrip(".") or module)
+        lazy = re.search(rf"from ({PACKAGE}\S*) import [^\n]*\b{name}\b", inspect.getsource(home))
+        cls = getattr(home, name, None) or (lazy and getattr(importlib.import_module(lazy[1]), name))
+        if isinstance(cls, type) and cls.__module__.startswith(PACKAGE):
+            found.append(cls)
+    return list(dict.fromkeys(found))

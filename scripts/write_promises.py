@@ -5,16 +5,10 @@ when one is no longer true.
 """
 
 import asyncio
-import dataclasses
-import importlib
 import inspect
-import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 import knowledge_navigator
 from knowledge_navigator import Answer, Navigator, Settings
@@ -22,51 +16,14 @@ from knowledge_navigator.mcp import build_server
 from scripts import surface
 
 FOLDER = Path(__file__).parents[1] / "tests" / "promises"
-PACKAGE = knowledge_navigator.__name__
 
 
 def python() -> Iterator[str]:
-    """The exported names, and every class that their attributes and results lead to."""
-    yield from (f"{PACKAGE}.{name}" for name in knowledge_navigator.__all__)
-    waiting = [getattr(knowledge_navigator, name) for name in knowledge_navigator.__all__]
-    seen = {Settings}  # `settings` lists its fields
-    while waiting:
-        if (cls := waiting.pop()) not in seen:
-            seen.add(cls)
-            for facts, annotation, module in _members(cls):
-                yield from facts
-                waiting += _classes_in(annotation, module)
+    yield from (f"knowledge_navigator.{name}" for name in knowledge_navigator.__all__)
+    for member in surface.members():
+        yield from _signature(member.label, member.method) if member.method else [member.label]
     yield from _signature("Navigator", Navigator.__init__)
     yield from _signature("Principal", knowledge_navigator.Principal.__init__)
-
-
-def _members(cls: type) -> Iterator[tuple[list[str], Any, str]]:
-    for owner in (each for each in cls.__mro__ if each.__module__.startswith(PACKAGE)):
-        is_record = issubclass(owner, BaseModel | tuple) or dataclasses.is_dataclass(owner)
-        for name, annotation in inspect.get_annotations(owner).items() if is_record else ():
-            if not name.startswith("_"):
-                yield [f"{cls.__name__}.{name}"], annotation, owner.__module__
-        for name, member in vars(owner).items():
-            label = f"{cls.__name__}.{name}"
-            function = getattr(member, "fget", None) or getattr(member, "func", None) or member
-            if inspect.isfunction(function) and not name.startswith(("_", "model_")):
-                is_value = isinstance(member, property | cached_property)
-                facts = [label] if is_value else list(_signature(label, function))
-                yield facts, inspect.signature(function).return_annotation, owner.__module__
-
-
-def _classes_in(annotation: Any, module: str) -> list[type]:
-    """Annotations may be strings that name a class which is imported only for the type checker."""
-    found = []
-    for path, name in re.findall(r"((?:\w+\.)*)([A-Z]\w+)", str(annotation)):
-        if path and not path.startswith(PACKAGE):
-            continue
-        home = importlib.import_module(path.rstrip(".") or module)
-        lazy = re.search(rf"from ({PACKAGE}\S*) import [^\n]*\b{name}\b", inspect.getsource(home))
-        cls = getattr(home, name, None) or (lazy and getattr(importlib.import_module(lazy[1]), name))
-        if isinstance(cls, type) and cls.__module__.startswith(PACKAGE):
-            found.append(cls)
-    return found
 
 
 def _signature(label: str, function: Callable[..., Any]) -> Iterator[str]:

@@ -1,15 +1,17 @@
-"""Write docs/reference/ from the code: `python -m scripts.write_reference`."""
+"""Write docs/reference/ and .env.example from the code: `python -m scripts.write_reference`."""
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import knowledge_navigator
+from knowledge_navigator import Navigator
 from scripts import surface
 
-FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+ROOT = Path(__file__).parents[1]
 NOTE = "<!-- Written by `python -m scripts.write_reference`. Change the code, not this file. -->"
 COMMON_OPTIONS = ("--json", "--library", "--tenant")
 GROUP_TITLES = {"ReadLimits": "Reading", "LlmSettings": "Language models"}
@@ -108,10 +110,42 @@ def _type(field: dict[str, Any]) -> str:
     return str(field.get("type") or field["$ref"].rpartition("/")[2])
 
 
+def python() -> Iterator[str]:
+    yield "# Python"
+    yield (
+        f"Import {', '.join(map(code, knowledge_navigator.__all__))} from `knowledge_navigator`.\n"
+        "What this page lists is public, with the fields of the results. Every module of the package, and\n"
+        "every name that begins with `_`, is private. A method with a `principal` acts for that reader."
+    )
+    for owner, members in groupby(surface.members(), key=lambda member: member.owner):
+        part = owner.__name__.lower()
+        if owner is Navigator or hasattr(Navigator, part):
+            yield "## Navigator" if owner is Navigator else f"## Navigator.{part}"
+            yield inspect.cleandoc(owner.__doc__ or "")
+            yield table(("Call", "Gives", "Notes"), (_call(each.method) for each in members if each.method))
+
+
+def _call(method: Callable[..., Any]) -> tuple[str, str, str]:
+    signature = inspect.signature(method)
+    parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()][1:]
+    arguments = re.sub(r"=Principal\(.*?is_owner=True\)", "=…", str(inspect.Signature(parameters)))
+    result = inspect.formatannotation(signature.return_annotation).strip("'")
+    return code(method.__name__ + arguments), code(re.sub(r"\w+\.", "", result)), method.__doc__ or ""
+
+
+def env_example() -> str:
+    lines = ["# Copy this file to .env and uncomment what you change. The values are the defaults.", ""]
+    for setting in sorted(surface.settings()):
+        first, *others = setting.variables
+        also = f" Also read from {' or '.join(others)}." if others else ""
+        lines += [f"# {setting.description}{also}", f"# {first}={setting.default}", ""]
+    return "\n".join(lines)
+
+
 def pages() -> dict[Path, str]:
-    return {
-        FOLDER / f"{page.__name__}.md": "\n\n".join([NOTE, *filter(None, page())]) + "\n"
-        for page in (commands, settings, routes)
+    return {ROOT / ".env.example": env_example()} | {
+        ROOT / "docs" / "reference" / f"{page.__name__}.md": "\n\n".join([NOTE, *filter(None, page())]) + "\n"
+        for page in (commands, settings, routes, python)
     }
 
 
