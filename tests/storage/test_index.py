@@ -185,7 +185,7 @@ def test_a_file_that_cannot_be_deleted_yet_is_erased_by_the_next_scrub(store, li
     assert files_holding(folder, trace) == []
 
 
-def test_many_vectors_are_scanned_by_several_threads(store, library, monkeypatch):
+def test_the_nearest_vector_is_found_in_any_segment(store, library, monkeypatch):
     monkeypatch.setattr(vectors, "MAX_SEGMENT_ROWS", 4)
     for name in "abc":
         store.add(name, *(f"{name} {number}" for number in range(4)))

@@ -3,9 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,6 @@ Mask = NDArray[np.bool_]
 
 MAX_SEGMENT_ROWS = 131_072
 """Bounds what one addition or removal can rewrite: 50 MB at 384 dimensions."""
-MAX_THREADS = 4
 GATHER_BELOW_SHARE = 0.25
 """Copying rows out costs about four times as much as scanning them in place."""
 
@@ -103,28 +100,16 @@ def under_mask(mask: Mask, chunk_ids: NDArray[np.int64]) -> Mask:
 def nearest(segments: Sequence[Segment], masks: Sequence[Mask], vector: Vector, limit: int) -> list[int]:
     """Of the rows in each segment's mask, the chunks with the largest quantised products, in no order."""
     query = quantise(vector[None])[1][0]
-    searched = [
-        (segment, mask)
+    found = [
+        _best_in(segment, mask, query, limit)
         for segment, mask in zip(segments, masks, strict=True)
         if segment.codes.shape[1] == len(query) and mask.any()
     ]
-    if not searched:
+    if not found:
         return []
-    is_large = sum(len(segment) for segment, _ in searched) > MAX_SEGMENT_ROWS
-
-    def scan(each: tuple[Segment, Mask]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        return _best_in(*each, query, limit)
-
-    found = _threads().map(scan, searched) if is_large else map(scan, searched)
     found_ids, scores = zip(*found, strict=True)
     chunk_ids: list[int] = np.concatenate(found_ids)[_largest(np.concatenate(scores), limit)].tolist()
     return chunk_ids
-
-
-@cache
-def _threads() -> ThreadPoolExecutor:
-    """The scan is bound by memory, of whose bandwidth one core uses only a part."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "navigator-vectors")
 
 
 def _best_in(
