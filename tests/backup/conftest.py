@@ -43,8 +43,8 @@ def filled(tmp_path_factory):
         navigator.documents.put("acme.md", b"Acme makes anvils.", principal=Principal("acme", is_owner=True))
         answer = navigator.ask(QUESTIONS[0], session_id="talk")
         navigator.ask("Who won the football cup in 1966?")
-        navigator.feedback.give(answer.trace_id, "wrong", "It is 30 days.")
-        navigator.traces.flush()
+        navigator._feedback.give(answer.trace_id, "wrong", "It is 30 days.")
+        navigator._traces.flush()
         yield navigator
 
 

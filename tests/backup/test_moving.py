@@ -43,7 +43,7 @@ def test_to_postgresql_and_back_with_equal_rows_and_answers(
         assert navigator.documents.status().chunks_without_vector == 0
         assert navigator.documents.original("office.md").decode() == FILES["office.md"]
         navigator.ask(QUESTIONS[1], session_id="talk")  # new ids follow the imported ones
-        assert len(navigator.traces.conversation("talk")) == 2
+        assert len(navigator._traces.conversation("talk")) == 2
 
 
 def test_only_tables_that_exist_are_left_out():

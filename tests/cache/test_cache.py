@@ -42,7 +42,7 @@ def test_a_hit_is_the_same_answer_with_its_own_trace_and_outlives_the_process(na
     first = navigator.ask(REFUNDS, session_id="one")
     with open_navigator() as later:
         second = later.ask(f"  {REFUNDS} ", session_id="two")
-        assert later.traces.get(second.trace_id).answer.citations == first.citations
+        assert later._traces.get(second.trace_id).answer.citations == first.citations
     assert second.served_from_cache and not first.served_from_cache
     assert (second.answer, second.confidence) == (first.answer, first.confidence)
     assert second.session_id == "two" and second.trace_id != first.trace_id
@@ -150,7 +150,7 @@ def test_warm_saves_answers_for_the_same_documents_elsewhere(navigator, folder, 
     questions, saved = tmp_path / "questions.txt", tmp_path / "answers.json"
     questions.write_text(f"{REFUNDS}\n\n{ABSENT}\n")
     assert warm(questions, "--save", saved) == {"questions": 2, "cached": 1}
-    assert navigator.traces.counts().traces == 0 and hits(navigator)
+    assert navigator._traces.counts().traces == 0 and hits(navigator)
 
     moved = shutil.copytree(folder, tmp_path / "moved")
     with open_navigator(library="copy") as copy:

@@ -14,7 +14,7 @@ ABSENT = dict.fromkeys(["reranker", "reader", "entailment"], "nobody/absent")
 
 def checkup(**overrides):
     with Navigator(**{"embedder": "nobody/absent"} | ABSENT | overrides) as navigator:
-        return navigator.doctor.check()
+        return navigator._doctor.check()
 
 
 def said(found, check, status):

@@ -32,7 +32,9 @@ class Site:
         return self.pages[url].encode()
 
     def sync(self, desk):
-        report = desk.documents.sync(self, kind="site", location="https://wiki.test", wait_for_vectors=False)
+        report = desk.documents._sync_source(
+            self, kind="site", location="https://wiki.test", wait_for_vectors=False
+        )
         return desk.statuses(report.documents)
 
 

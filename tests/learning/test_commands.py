@@ -43,7 +43,7 @@ def test_one_enforced_failure_fails_the_run(cli, navigator, tmp_path):
     made = json.loads(cli("regressions", "promote", given["id"], "--json")[1])
     assert (cli("regressions", "run")[0], cli("regressions", "lock", made["id"])[0]) == (0, 1)
     assert correction in cli("feedback", "approve", given["id"])[1]
-    note = navigator.feedback.get(given["id"]).note
+    note = navigator._feedback.get(given["id"]).note
     assert note in cli("feedback", "list")[1]
     assert "now enforced" in cli("regressions", "lock", "--output", tmp_path / "locked.jsonl")[1]
     assert "enforced" in cli("regressions", "list")[1]

@@ -43,10 +43,10 @@ def test_each_refusal_is_diagnosed_and_a_screened_question_is_no_gap(navigator):
 
 def test_a_reported_answer_from_documents_that_disagree_is_a_conflict_until_one_is_superseded(navigator):
     navigator.documents.put("site.md", b"# Visiting\n\nThe office opens at 9:15.")
-    navigator.feedback.give(navigator.ask("When does the office open?").trace_id, "wrong")
+    navigator._feedback.give(navigator.ask("When does the office open?").trace_id, "wrong")
     assert [gap.diagnosis for gap in navigator.gaps.report().gaps] == ["conflict"]
     navigator.documents.supersede("office.md", "site.md")
-    navigator.gaps.close_answered()
+    navigator.gaps._close_answered()
     assert navigator.gaps.report().total == 0
 
 
@@ -77,7 +77,7 @@ def test_a_dismissed_gap_stays_away_in_new_wordings_until_it_is_restored(navigat
 def test_an_import_closes_the_gap_that_it_answers_and_a_new_refusal_reopens_it(navigator):
     refuse(navigator, UNCOVERED, "pension contribution percentage", TOPICS["dogs"][0])
     add_quietly(navigator, "pension.md", PENSION)
-    assert navigator.gaps.close_answered() == 1
+    assert navigator.gaps._close_answered() == 1
     assert [gap.question for gap in navigator.gaps.report().gaps] == [TOPICS["dogs"][0]]
     [closed] = navigator.gaps.report(status="closed").gaps
     assert (closed.count, closed.closed_by.source) == (2, "uploads/pension.md")
@@ -91,13 +91,13 @@ def test_what_the_budget_leaves_is_closed_by_the_next_check(navigator, monkeypat
     refuse(navigator, UNCOVERED, "When does the canteen open?")
     add_quietly(navigator, "pension.md", PENSION)
     add_quietly(navigator, "canteen.md", b"# Canteen\n\nThe canteen opens at 11:45.")
-    assert [navigator.gaps.close_answered() for _ in range(3)] == [1, 1, 0]
+    assert [navigator.gaps._close_answered() for _ in range(3)] == [1, 1, 0]
 
 
 def test_without_gaps_an_import_loads_no_model(open_library):
     with Navigator() as navigator:
         navigator._parts.load_embedder = pytest.fail
-        assert Gaps(navigator._parts, pytest.fail).close_answered() == 0
+        assert Gaps(navigator._parts, pytest.fail)._close_answered() == 0
 
 
 def test_without_the_embedder_the_report_still_lists_each_wording(navigator, monkeypatch):
@@ -112,7 +112,7 @@ def test_without_the_embedder_the_report_still_lists_each_wording(navigator, mon
 
 
 def test_a_gap_about_a_hidden_document_is_hidden_with_it(navigator):
-    navigator.feedback.give(navigator.ask(SALARY, principal=HANA).trace_id, "wrong", principal=HANA)
+    navigator._feedback.give(navigator.ask(SALARY, principal=HANA).trace_id, "wrong", principal=HANA)
     assert navigator.gaps.report(principal=HANA).gaps[0].source == "uploads/salaries.md"
     assert navigator.gaps.report(principal=OMAR).total == navigator.gaps.report(principal=STRANGER).total == 0
 
@@ -135,7 +135,7 @@ def test_tickets_show_what_is_not_covered_and_count_once(navigator, tmp_path):
         coverage = navigator.gaps.check(tickets)
         assert (coverage.tickets, coverage.answered, coverage.unanswered, coverage.skipped) == (5, 1, 2, 2)
         assert [(gap.question, gap.count) for gap in coverage.report.gaps] == [(UNCOVERED, 2)]
-    assert (navigator.gaps.report().questions, navigator.traces.counts().traces) == (3, 0)
+    assert (navigator.gaps.report().questions, navigator._traces.counts().traces) == (3, 0)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from tests.learning.library import HANA, OMAR, PENSION, REFUNDS, SALARY, STRANGE
 
 
 def test_a_failure_is_pending_until_it_passes_and_enforced_from_then_on(navigator):
-    regressions = navigator.regressions
-    entry = navigator.feedback.give(navigator.ask(UNCOVERED).trace_id, "false_refusal", "6%")
+    regressions = navigator._regressions
+    entry = navigator._feedback.give(navigator.ask(UNCOVERED).trace_id, "false_refusal", "6%")
     made = regressions.promote(entry.id)
-    assert navigator.feedback.get(entry.id).regression == made.id
+    assert navigator._feedback.get(entry.id).regression == made.id
     assert regressions.run().passed and regressions.all()[0].status == "pending"
     navigator.documents.put("pension.md", PENSION)
     assert regressions.run().passed and regressions.all()[0].status == "enforced"
@@ -17,7 +17,7 @@ def test_a_failure_is_pending_until_it_passes_and_enforced_from_then_on(navigato
     assert regressions.promote(entry.id).status == "enforced"
     report = regressions.run()
     assert (report.passed, [check.outcome for check in report.checks]) == (False, ["false_refusal"])
-    assert navigator.traces.counts().traces == 1
+    assert navigator._traces.counts().traces == 1
     regressions.remove(made.id)
     assert regressions.all() == []
 
@@ -25,32 +25,32 @@ def test_a_failure_is_pending_until_it_passes_and_enforced_from_then_on(navigato
 def test_a_follow_up_keeps_its_conversation(navigator):
     navigator.ask("How many litres does the Zephyr kettle hold?", session_id="s")
     navigator.ask("How much does it cost?", session_id="s")
-    made = navigator.regressions.promote("s", expected_answer="€45", must_cite_sources=["kettle.md"])
-    navigator.traces.delete_conversation("s")
+    made = navigator._regressions.promote("s", expected_answer="€45", must_cite_sources=["kettle.md"])
+    navigator._traces.delete_conversation("s")
     assert "Zephyr" in made.question.history[0].content
-    assert [check.passed for check in navigator.regressions.lock().checks] == [True]
-    assert navigator.regressions.lock().checks == []
+    assert [check.passed for check in navigator._regressions.lock().checks] == [True]
+    assert navigator._regressions.lock().checks == []
 
 
 def test_a_test_that_could_not_fail_is_refused(navigator):
-    entry = navigator.feedback.give(navigator.ask(REFUNDS).trace_id, "wrong")
+    entry = navigator._feedback.give(navigator.ask(REFUNDS).trace_id, "wrong")
     for labels, message in (
         ({}, "Say what is right"),
         ({"expected_answer": "business days"}, "would pass"),
         ({"expected_answer": "10", "should_abstain": True}, "one or the other"),
     ):
         with pytest.raises(UsageError, match=message):
-            navigator.regressions.promote(entry.id, **labels)
-    assert navigator.regressions.all() == []
+            navigator._regressions.promote(entry.id, **labels)
+    assert navigator._regressions.all() == []
 
 
 def test_regressions_belong_to_a_tenant_and_obey_the_documents(navigator):
-    made = navigator.regressions.promote(navigator.ask(SALARY).trace_id, expected_answer="€95,000")
-    assert navigator.regressions.all(principal=HANA) == [made]
+    made = navigator._regressions.promote(navigator.ask(SALARY).trace_id, expected_answer="€95,000")
+    assert navigator._regressions.all(principal=HANA) == [made]
     for outsider in (OMAR, STRANGER):
-        assert navigator.regressions.run(principal=outsider).checks == []
+        assert navigator._regressions.run(principal=outsider).checks == []
         with pytest.raises(NotFoundError):
-            navigator.regressions.remove(made.id, principal=outsider)
+            navigator._regressions.remove(made.id, principal=outsider)
 
 
 def test_every_label_of_a_file_is_enforced_and_an_error_stops_no_other_row(navigator, tmp_path):
@@ -68,4 +68,4 @@ def test_every_label_of_a_file_is_enforced_and_an_error_stops_no_other_row(navig
     assert [check.outcome for check in report.checks] == ["failed", "right", "wrong_source", "wrong_answer"]
     path.write_text(f"query\n{REFUNDS}\n")
     with pytest.raises(UsageError, match="expects nothing"):
-        navigator.regressions.run(path)
+        navigator._regressions.run(path)

@@ -48,11 +48,11 @@ def plain(tmp_path_factory):
 def scripted(plain, *script, **settings):
     with StandIn(*script) as server:
         with_model = Navigator(home=plain.settings.home, llm=MODELS[0], **server.settings, **settings)
-        yield with_model.solving, server
+        yield with_model._solving, server
 
 
 def test_without_a_model_it_gives_the_findings_and_says_what_the_rest_needs(plain):
-    solution = plain.solving.solve(TASK)
+    solution = plain._solving.solve(TASK)
     assert (solution.status, solution.code, solution.rounds) == ("findings_only", None, [])
     assert "NAVIGATOR_LLM" in solution.reason
     assert "client.track(" in solution.findings[0].text
@@ -136,7 +136,7 @@ def test_no_model_is_called_without_findings(plain, task, status):
 @pytest.mark.parametrize("options", [{"task": " "}, {"task": "a" * 2001}, {"task": TASK, "revisions": -1}])
 def test_misuse_is_an_error(plain, options):
     with pytest.raises(UsageError):
-        plain.solving.solve(**options)
+        plain._solving.solve(**options)
 
 
 def test_the_command_shows_every_round_and_the_verdict(plain, monkeypatch):

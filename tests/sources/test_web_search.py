@@ -164,7 +164,7 @@ def test_a_result_cannot_lead_to_a_private_or_a_forbidden_host(network, opened):
 
 
 def test_the_doctor_names_the_search_and_what_it_lacks(opened):
-    checkup = opened(web_search="tavily").doctor.check()
+    checkup = opened(web_search="tavily")._doctor.check()
     assert [each.detail for each in checkup.findings if each.status == "failed"] == [
         "Tavily needs a key; set TAVILY_API_KEY."
     ]

@@ -45,7 +45,7 @@ def refusal(url):
 
 def checkup(**settings):
     with Navigator(**NO_MODELS | settings) as navigator:
-        found = navigator.doctor.check()
+        found = navigator._doctor.check()
     return found, {each.check: each for each in reversed(found.findings)}
 
 

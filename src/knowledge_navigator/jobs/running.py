@@ -105,7 +105,7 @@ def submit_due(queue: JobQueue) -> None:
     with queue.catalog.reading() as connection:
         owners = [owner_of(tenant) for tenant in tenants_with_sources(connection)]
     for owner in owners:
-        for root in queue.navigator.sources.due(principal=owner):
+        for root in queue.navigator._sources.due(principal=owner):
             request = sync.refreshing(root.id, root.location)
             if not queue.browse(owner, kind=request.kind, name=request.name, active=True, limit=0).total:
                 queue.submit(request, owner)

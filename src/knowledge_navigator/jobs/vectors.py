@@ -30,7 +30,7 @@ def make_vectors(queue: JobQueue, stopping: threading.Event) -> None:
         with queue.catalog.reading() as connection:
             tenants = set(tenants_with_sources(connection))
     for tenant in tenants:
-        navigator.gaps.close_answered(principal=owner_of(tenant))
+        navigator.gaps._close_answered(principal=owner_of(tenant))
     if waiting:
         queue.change(*(task.job_id for task in waiting), only_in=["searchable"], state="ready")
 

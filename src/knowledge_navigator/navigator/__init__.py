@@ -43,8 +43,8 @@ class Navigator:
         in_tenant(self, self.settings.owner)
 
     def ingest(self, paths: str | Path | Iterable[str | Path]) -> "ImportReport":
-        """Add files, folders and URLs, or bring them up to date. `sources.ingest` has more options."""
-        return self.sources.ingest(paths)
+        """Add files, folders and URLs, or bring them up to date. `documents.ingest` has more options."""
+        return self._sources.ingest(paths)
 
     def ask(
         self,
@@ -105,7 +105,7 @@ class Navigator:
         return self._facet("documents", lambda: Documents(self._parts, self._after_change))
 
     @property
-    def sources(self) -> "Sources":
+    def _sources(self) -> "Sources":
         from knowledge_navigator.navigator.sources import Sources
 
         return self._facet("sources", lambda: Sources(self._parts, self.documents, self._after_change))
@@ -117,7 +117,7 @@ class Navigator:
         return self._facet("evaluation", lambda: Evaluation(self._parts, self.ask))
 
     @property
-    def traces(self) -> "Traces":
+    def _traces(self) -> "Traces":
         from knowledge_navigator.navigator.traces import Traces
 
         return self._facet("traces", lambda: Traces(self._parts, self.ask))
@@ -129,19 +129,19 @@ class Navigator:
         return self._facet("gaps", lambda: Gaps(self._parts, self.ask))
 
     @property
-    def feedback(self) -> "Feedback":
+    def _feedback(self) -> "Feedback":
         from knowledge_navigator.navigator.feedback import Feedback
 
         return self._facet("feedback", lambda: Feedback(self._parts, self.ask))
 
     @property
-    def regressions(self) -> "Regressions":
+    def _regressions(self) -> "Regressions":
         from knowledge_navigator.navigator.regressions import Regressions
 
         return self._facet("regressions", lambda: Regressions(self._parts, self.ask))
 
     @property
-    def solving(self) -> "Solving":
+    def _solving(self) -> "Solving":
         from knowledge_navigator.navigator.solving import Solving
 
         return self._facet("solving", lambda: Solving(self._parts, self._asking.ask))
@@ -156,10 +156,10 @@ class Navigator:
     def backup(self) -> "Backup":
         from knowledge_navigator.navigator.backup import Backup
 
-        return self._facet("backup", lambda: Backup(self._parts, lambda: self.traces, self._after_change))
+        return self._facet("backup", lambda: Backup(self._parts, lambda: self._traces, self._after_change))
 
     @property
-    def doctor(self) -> "Doctor":
+    def _doctor(self) -> "Doctor":
         from knowledge_navigator.navigator.doctor import Doctor
 
         return Doctor(self._parts)
@@ -177,21 +177,21 @@ class Navigator:
     def _asking(self) -> "Asking":
         from knowledge_navigator.navigator.asking import Asking
 
-        return self._parts.once("asking", lambda: Asking(self._parts, lambda: self.traces))
+        return self._parts.once("asking", lambda: Asking(self._parts, lambda: self._traces))
 
     def _after_change(self, principal: Principal, *, may_answer: bool) -> None:
         if (self._parts.folder / "evaluations").exists():
-            self.evaluation.forget_removed()
+            self.evaluation._forget_removed()
         if self.settings.redis_url:
             self._asking.caching.sweep()
         if may_answer:
-            self.gaps.close_answered(principal=principal)
+            self.gaps._close_answered(principal=principal)
 
     def close(self) -> None:
         if self._parts.has("asking"):
             self._asking.telemetry.close()
         if self._parts.has("traces"):
-            self.traces.close()
+            self._traces.close()
         self._parts.close()
 
     def __enter__(self) -> Self:

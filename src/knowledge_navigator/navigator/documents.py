@@ -91,7 +91,7 @@ class Documents:
             outcomes += sync.run(source, allow_mass_removal=allow_mass_removal, progress=progress)
         return self._finish(outcomes, started, wait_for_vectors, progress, principal)
 
-    def sync(
+    def _sync_source(
         self,
         source: Source,
         *,

@@ -137,7 +137,7 @@ class Evaluation:
     def results(self, run: RunName = None, *, principal: Principal = OWNER) -> list[Result]:
         return self._read(run, principal)[1]
 
-    def plots(self, run: RunName = None, *, principal: Principal = OWNER) -> list[Plot]:
+    def _plots(self, run: RunName = None, *, principal: Principal = OWNER) -> list[Plot]:
         return plots_of(self.summary(run, principal=principal))
 
     def report(self, run: RunName = None, *, principal: Principal = OWNER) -> str:
@@ -185,7 +185,7 @@ class Evaluation:
     def candidates(self, limit: int = 50, *, principal: Principal = OWNER) -> list[Question]:
         return draft_questions(_corpus(self._parts, principal).all_passages(), limit)
 
-    def forget_removed(self) -> None:
+    def _forget_removed(self) -> None:
         """Write those copies in the library's folder anew that hold a reply which the catalog has erased."""
         for folder in self._copies.glob("*"):
             try:

@@ -114,7 +114,7 @@ class Feedback:
         documents.boost(outcome.source, NOTE_BOOST, principal=principal)
         with library.catalog.writing() as connection:
             feedback.mark_reviewed(connection, feedback_id, note=outcome.source)
-        self._gaps.close_answered(principal=principal)
+        self._gaps._close_answered(principal=principal)
         return entry.model_copy(update={"note": outcome.source, "reviewed_at": datetime.now(UTC)})
 
     def dismiss(self, feedback_id: int, *, principal: Principal = OWNER) -> None:

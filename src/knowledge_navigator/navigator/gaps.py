@@ -65,7 +65,7 @@ class Gaps:
     def restore(self, gap_id: int, *, principal: Principal = OWNER) -> None:
         self._set_dismissed(gap_id, False, principal)
 
-    def close_answered(self, *, principal: Principal = OWNER) -> int:
+    def _close_answered(self, *, principal: Principal = OWNER) -> int:
         """After an import: close the gaps that it answers, and return their number.
 
         It asks ten questions at most, and its own failure does not fail the import.

@@ -123,7 +123,7 @@ class Remotes:
         return Site(spec, client, self._settings, visits=visits, progress=progress)
 
     def _sync(self, source: Source, root: Root, **run: Any) -> ImportReport:
-        return self._documents.sync(
+        return self._documents._sync_source(
             source, kind=root.kind, location=root.location, options=root.options, **run
         )
 

@@ -21,7 +21,7 @@ def doctor(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 
     try:
         with open_navigator(library=library) as navigator:
-            checkup = navigator.doctor.check()
+            checkup = navigator._doctor.check()
     except UsageError as error:
         checkup = Checkup.of_unreadable_settings(error)
     if as_json:

@@ -36,7 +36,7 @@ def give(
 ) -> None:
     """Give your verdict on an answer. It replaces your earlier one."""
     with open_navigator(library=library) as navigator:
-        entry = navigator.feedback.give(trace, verdict, correction)
+        entry = navigator._feedback.give(trace, verdict, correction)
     if as_json:
         print_json(entry.model_dump(mode="json"))
         return
@@ -58,7 +58,7 @@ def list_feedback(
     from knowledge_navigator.cli.tables import print_table
 
     with open_navigator(library=library) as navigator:
-        found = navigator.feedback.browse(unreviewed=unreviewed, limit=limit)
+        found = navigator._feedback.browse(unreviewed=unreviewed, limit=limit)
     if as_json:
         print_json(found.model_dump(mode="json"))
     elif found.feedback:
@@ -87,7 +87,7 @@ def approve(
 ) -> None:
     """Add a correction to the library as a dated note, and show the answer that it leads to."""
     with open_navigator(library=library) as navigator:
-        entry = navigator.feedback.approve(feedback, correction)
+        entry = navigator._feedback.approve(feedback, correction)
         if as_json:
             print_json(entry.model_dump(mode="json"))
             return
@@ -104,5 +104,5 @@ def approve(
 def dismiss(feedback: FeedbackArgument, library: LibraryOption = None) -> None:
     """Erase feedback, and its part in the gap report."""
     with open_navigator(library=library) as navigator:
-        navigator.feedback.dismiss(feedback)
+        navigator._feedback.dismiss(feedback)
     out().print(f"Dismissed feedback {feedback}.")

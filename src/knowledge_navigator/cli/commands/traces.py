@@ -36,7 +36,7 @@ def list_traces(limit: LimitOption = 20, as_json: JsonOption = False, library: L
     from knowledge_navigator.cli.tables import print_table
 
     with open_navigator(library=library) as navigator:
-        traces = navigator.traces.recent(limit=limit)
+        traces = navigator._traces.recent(limit=limit)
     if as_json:
         print_json({"traces": [trace.model_dump(mode="json") for trace in traces]})
     elif traces:
@@ -53,7 +53,7 @@ def list_traces(limit: LimitOption = 20, as_json: JsonOption = False, library: L
 def show_trace(trace: TraceArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
     """A past answer, with its steps and passages."""
     with open_navigator(library=library) as navigator:
-        found = navigator.traces.get(trace)
+        found = navigator._traces.get(trace)
     if as_json:
         print_json(found.model_dump(mode="json"))
         return
@@ -68,7 +68,7 @@ def show_trace(trace: TraceArgument, as_json: JsonOption = False, library: Libra
 def replay(trace: TraceArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
     """Ask a past question of today's library, and show both answers."""
     with open_navigator(library=library) as navigator:
-        replayed = navigator.traces.replay(trace)
+        replayed = navigator._traces.replay(trace)
     if as_json:
         print_json(replayed.model_dump(mode="json"))
         return
@@ -88,7 +88,7 @@ def list_conversations(
     from knowledge_navigator.cli.tables import print_table
 
     with open_navigator(library=library) as navigator:
-        found = navigator.traces.conversations(limit=limit)
+        found = navigator._traces.conversations(limit=limit)
     if as_json:
         print_json({"conversations": [each.model_dump(mode="json") for each in found]})
     elif found:
@@ -106,7 +106,7 @@ def show_conversation(
 ) -> None:
     """Its questions and answers."""
     with open_navigator(library=library) as navigator:
-        turns = navigator.traces.conversation(session)
+        turns = navigator._traces.conversation(session)
     if as_json:
         print_json({"turns": [turn.model_dump(mode="json") for turn in turns]})
         return
@@ -119,7 +119,7 @@ def show_conversation(
 def delete(session: SessionArgument, library: LibraryOption = None) -> None:
     """Erase its traces, and its questions in the gap report."""
     with open_navigator(library=library) as navigator:
-        turns = navigator.traces.delete_conversation(session)
+        turns = navigator._traces.delete_conversation(session)
     out().print(f"Deleted the conversation {plain(session)} (turns: {turns}).")
 
 

@@ -22,7 +22,7 @@ class _Shipped:
 
 def run(job: JobContext) -> dict[str, Any]:
     """As a collection, so that they can be deleted and added again, and outlive this installation."""
-    report = job.navigator.documents.sync(
+    report = job.navigator.documents._sync_source(
         _Shipped(),
         kind=COLLECTION,
         location=demo.LIBRARY,

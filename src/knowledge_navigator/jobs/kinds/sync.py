@@ -9,7 +9,7 @@ from knowledge_navigator.jobs.queue import JobRequest
 
 def run(job: JobContext) -> dict[str, Any]:
     """For an owner alone, since even its counts tell of all that the source holds."""
-    sources = job.navigator.sources
+    sources = job.navigator._sources
     common: dict[str, Any] = {
         "wait_for_vectors": False,
         "progress": lambda stage, done, total: job.report("reading", done, total),

@@ -115,7 +115,7 @@ def get_results(caller: Admin, service: Served, run: str = "") -> Summary:
 
 @router.get("/runs/{run}/plots")
 def get_plots(run: str, caller: Admin, service: Served) -> Plots:
-    return Plots(plots=service.navigator.evaluation.plots(run, principal=caller))
+    return Plots(plots=service.navigator.evaluation._plots(run, principal=caller))
 
 
 @router.get("/runs/{run}/questions")

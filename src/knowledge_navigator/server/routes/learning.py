@@ -73,14 +73,14 @@ def restore_gap(gap_id: RowId, caller: Editor, service: Served) -> None:
 @router.post("/feedback", status_code=201)
 def give_feedback(body: NewFeedback, caller: Reader, service: Served) -> FeedbackEntry:
     """It replaces the caller's earlier verdict on that answer, and changes no answer until it is approved."""
-    return service.navigator.feedback.give(body.trace_id, body.verdict, body.correction, principal=caller)
+    return service.navigator._feedback.give(body.trace_id, body.verdict, body.correction, principal=caller)
 
 
 @router.get("/feedback")
 def list_feedback(
     caller: Editor, service: Served, unreviewed: bool = False, offset: Offset = 0, limit: Limit = 100
 ) -> FeedbackList:
-    feedback = service.navigator.feedback
+    feedback = service.navigator._feedback
     return feedback.browse(unreviewed=unreviewed, offset=offset, limit=limit, principal=caller)
 
 
@@ -89,7 +89,7 @@ def approve_feedback(
     feedback_id: RowId, caller: Editor, service: Served, body: Approval | None = None
 ) -> FeedbackEntry:
     """Add the correction to the library as a note."""
-    return service.navigator.feedback.approve(
+    return service.navigator._feedback.approve(
         feedback_id, body.correction if body else None, principal=caller
     )
 
@@ -99,25 +99,27 @@ def promote_feedback(
     feedback_id: RowId, caller: Editor, service: Served, body: Expectation | None = None
 ) -> Regression:
     """Make it a test that must pass from the day that it first does."""
-    return service.navigator.regressions.promote(feedback_id, **dict(body or Expectation()), principal=caller)
+    return service.navigator._regressions.promote(
+        feedback_id, **dict(body or Expectation()), principal=caller
+    )
 
 
 @router.delete("/feedback/{feedback_id}", status_code=204)
 def dismiss_feedback(feedback_id: RowId, caller: Editor, service: Served) -> None:
-    service.navigator.feedback.dismiss(feedback_id, principal=caller)
+    service.navigator._feedback.dismiss(feedback_id, principal=caller)
 
 
 @router.get("/regressions")
 def list_regressions(caller: Editor, service: Served) -> Regressions:
-    return Regressions(regressions=service.navigator.regressions.all(principal=caller))
+    return Regressions(regressions=service.navigator._regressions.all(principal=caller))
 
 
 @router.post("/regressions/run")
 async def run_regressions(_: Editor, caller: Asker, service: Served, http: Request) -> RatchetReport:
     """Ask them all, and enforce the pending ones that pass."""
-    return await service.perform(http, partial(service.navigator.regressions.run, principal=caller))
+    return await service.perform(http, partial(service.navigator._regressions.run, principal=caller))
 
 
 @router.delete("/regressions/{regression_id}", status_code=204)
 def delete_regression(regression_id: str, caller: Editor, service: Served) -> None:
-    service.navigator.regressions.remove(regression_id, principal=caller)
+    service.navigator._regressions.remove(regression_id, principal=caller)

@@ -144,7 +144,7 @@ async def solve(body: Task, caller: Asker, service: Served, http: Request) -> So
             if cancelled.is_set():
                 raise CancelledError("The task was cancelled.")
 
-        return service.navigator.solving.solve(
+        return service.navigator._solving.solve(
             body.task, sources=body.sources, revisions=body.revisions, principal=caller, progress=progress
         )
 

@@ -31,25 +31,25 @@ class NewSource(BaseModel):
 
 @router.get("")
 def list_sources(caller: Editor, service: Served) -> SourceList:
-    return SourceList(sources=service.navigator.sources.all(principal=caller))
+    return SourceList(sources=service.navigator._sources.all(principal=caller))
 
 
 @router.post("", status_code=202)
 def add_source(new: NewSource, caller: Admin, service: Served) -> Job:
     """Add a page, a site or a Confluence space. A private address must be named in the settings."""
     options = new.model_dump(exclude={"url"})
-    address = service.navigator.sources.admit(new.url.strip(), principal=caller, **options)
+    address = service.navigator._sources.admit(new.url.strip(), principal=caller, **options)
     return service.jobs.submit(JobRequest(kind="sync", name=address, arguments=options), caller)
 
 
 @router.post("/{source_id}/sync", status_code=202)
 def sync_source(source_id: RowId, caller: Admin, service: Served) -> Job:
     """Bring it up to date now."""
-    source = service.navigator.sources.get(source_id, principal=caller)
+    source = service.navigator._sources.get(source_id, principal=caller)
     return service.jobs.submit(refreshing(source.id, source.location), caller)
 
 
 @router.delete("/{source_id}", status_code=204)
 def remove_source(source_id: RowId, caller: Admin, service: Served) -> None:
     """Forget it, and erase its documents."""
-    service.navigator.sources.remove(source_id, principal=caller)
+    service.navigator._sources.remove(source_id, principal=caller)

@@ -120,7 +120,7 @@ def get_detailed_health(caller: Reader, service: Served, http: Request) -> Detai
 @router.get("/api/stats")
 def get_stats(caller: Reader, service: Served) -> Stats:
     size = service.navigator.documents.status(principal=caller)
-    counts = service.navigator.traces.counts(principal=caller)
+    counts = service.navigator._traces.counts(principal=caller)
     return Stats(
         documents=size.documents,
         chunks=size.chunks,
