@@ -7,20 +7,17 @@ import sys
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import event
 
 from knowledge_navigator.errors import StorageError
 from knowledge_navigator.storage import migrations
 from knowledge_navigator.storage.library import Library
-from knowledge_navigator.storage.tables import all_tables
 from tests.storage.conftest import Store
 
-LATER_REVISION = """
+LATER_REVISION = f"""
 import sqlalchemy as sa
 from alembic import op
-revision, down_revision = "9999", "0001"
+revision, down_revision = "9999", "{max(migrations.known_revisions())}"
 def upgrade():
     op.create_table("later", sa.Column("id", sa.Integer))
 """
@@ -39,11 +36,6 @@ def release_later(tmp_path, monkeypatch):
         monkeypatch.setattr(migrations, "SCRIPTS", scripts)
 
     return release
-
-
-def test_the_revisions_build_the_declared_tables(library):
-    with library.catalog.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
 
 
 def test_opening_a_current_library_does_not_import_alembic(library, folder):

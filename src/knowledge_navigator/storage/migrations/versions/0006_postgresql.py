@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0012"
-down_revision = "0009"
+revision = "0006"
+down_revision = "0005"
 
 # A B-tree refuses a key of more than 2,704 bytes, which a path or an address can be.
 _LONG_KEYS = {

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0009"
-down_revision = "0001"
+revision = "0004"
+down_revision = "0003"
 
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
