@@ -1,8 +1,10 @@
 """The command line."""
 
+import atexit
 import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -52,6 +54,8 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Start-up makes a million objects that stay, and the default threshold would walk them again and again.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # and so would the interpreter as it ends, for a fifth of a second
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would read every package's metadata
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would use the local code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -41,13 +41,13 @@ class Asking:
     def warm_up(self) -> None:
         """Load the encoders while LangGraph is imported; together they take as long as the slower."""
         with ThreadPoolExecutor(1) as pool:
-            loading = pool.submit(self.load_encoders)
+            loading = pool.submit(self._load_encoders)
             from knowledge_navigator.answering.graph import question_graph
 
             question_graph()
             loading.result()
 
-    def load_encoders(self) -> None:
+    def _load_encoders(self) -> None:
         parts = self._parts
         parts.reader.encoder.load()
         _ = parts.scorer
@@ -110,7 +110,7 @@ class Asking:
         # A question keeps one embedder, though `reindex` may change the library's while it runs.
         embedder = partial(parts.load_embedder, parts.library.embedder_name or settings.embedder)
         if warm and (corpus.size.chunks or settings.web_search != "off") and not parts.has("warm"):
-            parts.once("warm", self.load_encoders if request.is_only else self.warm_up)
+            parts.once("warm", self._load_encoders if request.is_only else self.warm_up)
             started = time.monotonic()  # a download must not use up the deadline
         profile = PROFILES[request.profile or settings.profile]
         if request.k:

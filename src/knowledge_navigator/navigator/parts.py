@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -96,6 +97,15 @@ class Parts:
         from knowledge_navigator.models.encoders.roles import Entailment
 
         return self.once("entailment", lambda: Entailment(self.settings.entailment))
+
+    def load_meanwhile(self) -> None:
+        """Start on the reader and the reranker, if they are on disk, while the caller goes on importing."""
+        from knowledge_navigator.models.encoders.hub import folder_on_disk
+
+        with suppress(ModelError):
+            if folder_on_disk(self.settings.reader) and folder_on_disk(self.settings.reranker):
+                self.reader.encoder.load_meanwhile()
+                self.reranker.encoder.load_meanwhile()
 
     def once(self, key: str, make: Callable[[], T]) -> T:
         """Make a part once, however many threads ask for it."""

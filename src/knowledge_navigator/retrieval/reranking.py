@@ -9,8 +9,6 @@ from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
 
 WINDOW_WORDS = 50
-ROUND = 2
-"""Fixed, and not the number of cores, so that every machine gives the same answer."""
 OUT_OF_REACH = 12.0
 """The forecast gap from which, on questions that it was not fitted to, no passage worth reading was lost."""
 _CHARACTERS_PER_WORD = 10  # bounds a window of code, whose words cost many tokens each
@@ -60,7 +58,7 @@ def score_candidates(
 
 
 def score_contenders(query: Query, candidates: Sequence[Candidate], reranker: Scorer) -> None:
-    """Score a few at a time, while any of the rest may still come near the best.
+    """Score one at a time, while any of the rest may still come near the best.
 
     Those left over get their forecast, and count as scored, since other editions may be among them.
     """
@@ -68,18 +66,18 @@ def score_contenders(query: Query, candidates: Sequence[Candidate], reranker: Sc
         each: query.coverage(each.context_terms.union(*(quote.terms for quote in window(query, each))))
         for each in candidates
     }
-    done, waiting = list(candidates[:ROUND]), list(candidates[ROUND:])
-    score_candidates(query, done, reranker)
+    waiting = list(candidates)
+    best: Candidate | None = None
     while waiting:
-        best = max(done, key=lambda candidate: candidate.score)
-        gaps = {each: _forecast_gap(best, each, covered) for each in waiting}
-        waiting.sort(key=gaps.__getitem__)
-        if gaps[waiting[0]] > OUT_OF_REACH:
-            for each in waiting:
-                each.logit, each.is_forecast = best.score - gaps[each] - each.prior, True
-            return
-        score_candidates(query, waiting[:ROUND], reranker)
-        done, waiting = done + waiting[:ROUND], waiting[ROUND:]
+        if best:
+            gaps = {each: _forecast_gap(best, each, covered) for each in waiting}
+            waiting.sort(key=gaps.__getitem__)
+            if gaps[waiting[0]] > OUT_OF_REACH:
+                for each in waiting:
+                    each.logit, each.is_forecast = best.score - gaps[each] - each.prior, True
+                return
+        score_candidates(query, [latest := waiting.pop(0)], reranker)
+        best = best if best and best.score >= latest.score else latest
 
 
 def _forecast_gap(best: Candidate, other: Candidate, covered: Mapping[Candidate, float]) -> float:

@@ -59,6 +59,7 @@ def ask(
     options: dict[str, Any] = {"sources": sources or (), "strategy": strategy, "profile": profile, "k": k}
     request = None if question is None else Request(query=question, session_id=session, **options)
     with open_navigator(library=library) as navigator:
+        navigator._parts.load_meanwhile()
         options |= _whose_and_where(navigator, folder)
         if request is None:
             _answer_batch(navigator, batch or "", options)
@@ -147,12 +148,9 @@ def _whose_and_where(navigator: "Navigator", folder: Path | None) -> dict[str, A
 
 def _refresh(navigator: "Navigator", folder: Path) -> Path:
     """Index the folder's text. Its vectors can wait until the question is answered."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from knowledge_navigator.cli.stages import stage_bars
 
-    with stage_bars() as progress, ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(navigator._asking.load_encoders)  # a fault shows when the question loads them again
+    with stage_bars() as progress:
         report = navigator.documents.ingest(folder, wait_for_vectors=False, progress=progress)
     if failed := [entry for entry in report.documents if entry.status == "failed"]:
         err().print(f"{len(failed)} of the files could not be read; `navigator list --problems` says why.")

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tokenizers import Encoding
 
 MAX_ANSWER_TOKENS = 40
+_THREADS = min(CORES, 4)
+"""For the reranker and the reader, which get a text or two at a time and would leave cores idle."""
 _DECIMAL = re.compile(r"\d[.,:]\d")
 _E5_PROMPTS = {"query": "query: ", "passage": "passage: "}
 
@@ -59,7 +61,7 @@ class LocalEmbedder:
 class Reranker:
     def __init__(self, name: str, *, int8: bool = True) -> None:
         self.name = name
-        self.encoder = Encoder(name, "classifier", int8=int8)
+        self.encoder = Encoder(name, "classifier", int8=int8, threads=_THREADS)
 
     def score(self, question: str, texts: Sequence[str]) -> list[float]:
         """Logits: above 0, a text more likely answers the question than not."""
@@ -115,8 +117,7 @@ class Spans:
 class Reader:
     def __init__(self, name: str, *, int8: bool = True) -> None:
         self.name = name
-        # It mostly reads one text at a time, which one core would make the slowest step of an answer.
-        self.encoder = Encoder(name, "spans", int8=int8, threads=min(CORES, 4))
+        self.encoder = Encoder(name, "spans", int8=int8, threads=_THREADS)
 
     def read(self, question: str, text: str) -> Spans:
         encoding = self.encoder.encode(question, text)

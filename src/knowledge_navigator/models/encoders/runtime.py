@@ -68,6 +68,10 @@ class Encoder:
                 self._session = self._open_session()
         _ = self.tokenizer
 
+    def load_meanwhile(self) -> None:
+        """ONNX Runtime loads without the interpreter lock. A fault shows when `load` is called."""
+        _pool().submit(self.load)
+
     def encode(self, first: str, second: str | None = None, *, limit: int | None = None) -> "Encoding":
         """Cuts the end of what does not fit. Of a pair, the shorter text keeps up to half the room."""
         room = min(limit or self.window, self.window)
