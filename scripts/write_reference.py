@@ -97,7 +97,8 @@ def routes() -> Iterator[str]:
 
 
 def _purpose(operation: dict[str, Any]) -> str:
-    return re.split(r"\n\n", operation.get("description") or f"{operation['summary'].capitalize()}.")[0]
+    first_paragraph = operation.get("description", "").partition("\n\n")[0]
+    return f"**{operation['summary'].capitalize()}.** {first_paragraph}"
 
 
 def _type(field: dict[str, Any]) -> str:
@@ -128,7 +129,9 @@ def python() -> Iterator[str]:
 def _call(method: Callable[..., Any]) -> tuple[str, str, str]:
     signature = inspect.signature(method)
     parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()][1:]
-    arguments = re.sub(r"=Principal\(.*?is_owner=True\)", "=…", str(inspect.Signature(parameters)))
+    arguments = re.sub(
+        r"=Principal\(.*?is_owner=True\)|=<function.*? at 0x\w+>", "=…", str(inspect.Signature(parameters))
+    )
     result = inspect.formatannotation(signature.return_annotation).strip("'")
     return code(method.__name__ + arguments), code(re.sub(r"\w+\.", "", result)), method.__doc__ or ""
 

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rapidfuzz.distance import Levenshtein
-
 from knowledge_navigator.domain.english import NAME_CONNECTORS
 from knowledge_navigator.domain.terms import STOP_WORDS, fold, terms_of
 from knowledge_navigator.grounding.faults import Fault, certain_if
@@ -141,4 +139,6 @@ def _same_name(claimed: Word, stated: Word) -> bool:
     shorter, longer = sorted((ours, theirs), key=len)
     if len(shorter) >= 5 and longer.startswith(shorter[:-1]) and _ENDING.fullmatch(longer, len(shorter) - 1):
         return True
+    from rapidfuzz.distance import Levenshtein  # a quoted answer never comes here
+
     return len(shorter) >= 7 and Levenshtein.distance(ours, theirs, score_cutoff=1) <= 1

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from rapidfuzz.distance import OSA
-
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.terms import STOP_WORDS, fold, terms_of
 from knowledge_navigator.retrieval.query import Query
@@ -30,6 +28,8 @@ def respell(query: Query, corpus: Corpus, is_common: Callable[[str], bool]) -> s
 
 
 def _twin(word: str, corpus: Corpus) -> str | None:
+    from rapidfuzz.distance import OSA
+
     # A typo near the end keeps the stemmer from cutting the ending, so try the word's front as well.
     forms = dict.fromkeys([terms_of(word)[0], word[: max(5, len(word) - 3)]])
     ids = [hit.chunk_id for form in forms for hit in corpus.search_misspelt(form, _SAMPLE)]
