@@ -71,7 +71,11 @@ def test_verify_tells_a_wrong_figure(server):
 
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
-    [("ask", {"query": " "}, "empty"), ("read", {"document_id": 10**30}, "no document")],
+    [
+        ("ask", {"query": " "}, "empty"),
+        ("read", {"document_id": 10**30}, "no document"),
+        ("search", {"query": "leave", "limit": 51}, "50"),
+    ],
 )
 def test_a_mistake_is_a_result_that_names_its_cause(server, tool, arguments, cause):
     result = call(server, tool, **arguments)

@@ -1,0 +1,73 @@
+"""The limits on what a configured service may send, and on what it is sent."""
+
+import time
+from urllib.parse import unquote
+
+import pytest
+
+from knowledge_navigator.access.provider import SignInError, _fetch
+from knowledge_navigator.errors import ModelError
+from knowledge_navigator.http import Client
+from knowledge_navigator.settings import Settings
+from knowledge_navigator.sources.confluence import api
+from knowledge_navigator.sources.confluence.cloud import Cloud
+from knowledge_navigator.sources.confluence.places import place_of
+from knowledge_navigator.sources.inspection import inspect_page
+from knowledge_navigator.sources.protocol import SourceError
+from knowledge_navigator.sources.search import search_web
+from tests.chat.stand_in import MODELS, Raw, StandIn
+from tests.chat.test_providers import ask, model_at
+from tests.http.server import Server
+from tests.solving.test_checks import problems
+
+
+def test_a_models_reply_past_20_mb_is_refused():
+    with StandIn(Raw(200, b" " * 20_000_001)) as server, pytest.raises(ModelError, match="20,000,000 bytes"):
+        ask(model_at(server, next(iter(MODELS))))
+
+
+def test_a_models_code_past_50_000_characters_fails_its_check():
+    assert "syntax" not in problems("#" * 50_000)
+    assert "50,000 characters" in problems("#" * 50_001)["syntax"]
+
+
+def test_a_sign_in_providers_reply_past_1_mb_is_refused():
+    with (
+        Server(lambda exchange: exchange.send(200, b"{}".rjust(1_000_001))) as server,
+        pytest.raises(SignInError, match="1,000,000 bytes"),
+    ):
+        _fetch(server.url)
+
+
+def test_a_wikis_listing_past_its_limit_is_ended(monkeypatch):
+    monkeypatch.setattr(api, "MAX_RESULTS", 3)
+    numbers = iter(range(100))
+
+    def one_more(exchange):
+        exchange.send(200, {"results": [{"id": next(numbers)}], "_links": {"next": "/wiki/list?cursor=on"}})
+
+    with Server(one_more) as server, Client(named=[server.url]) as client:
+        settings = Settings(confluence_url=f"{server.url}/wiki")
+        wiki = Cloud(client, place_of(f"{server.url}/wiki/spaces/OPS", settings), settings)
+        with pytest.raises(SourceError, match="does not end"):
+            list(wiki._results("/list"))
+    assert next(numbers) == 5
+
+
+def test_a_pages_links_are_cut_at_50_000():
+    links = "".join(f'<a href="/{number}"></a>' for number in range(50_001))
+    page = f"<html><body><p>{'The index of all our pages. ' * 30}</p>{links}</body></html>"
+    assert len(inspect_page(page.encode(), "https://example.com/", Settings()).links) == 50_000
+
+
+def test_a_web_search_is_cut_at_399_characters():
+    asked = []
+
+    def note(exchange):
+        asked.append(unquote(exchange.path))
+        exchange.send(200, {"results": []})
+
+    with Server(note) as server:
+        settings = Settings(web_search="searxng", searxng_url=server.url)
+        search_web("x" * 400, settings, is_thorough=False, deadline=time.monotonic() + 30)
+    assert "x" * 399 in asked[0] and "x" * 400 not in asked[0]
