@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# In a home of its own, so that the developer's library is not opened.
+PULL := NAVIGATOR_HOME=$(VENV)/home $(BIN)/navigator models pull --library scratch
 
 .PHONY: demo serve ingest eval bench test lint generated check run deploy clean
 
@@ -21,11 +23,11 @@ eval: $(VENV)/.runtime
 
 bench: $(VENV)/.runtime
 	$(if $(and $(PEER),$(SETS)),,$(error Name a peer and question sets: make bench PEER="COMMAND" SETS="FOLDER..."))
-	$(BIN)/navigator models pull
+	$(PULL)
 	$(BIN)/python benchmarks/side_by_side.py $(SETS) --peer "$(PEER)" $(OPTIONS)
 
 test: $(VENV)/.development
-	$(BIN)/navigator models pull
+	$(PULL)
 	$(BIN)/pytest -n 2 --dist loadscope $(TESTS)
 
 lint: $(VENV)/.development

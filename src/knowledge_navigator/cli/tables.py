@@ -1,15 +1,14 @@
-"""Lists of documents and their problems: aligned in a terminal, and a line each in a pipe."""
+"""Lists of records, and of problems: aligned in a terminal, and a line each in a pipe."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.table import Table
-from rich.text import Text
-
-from knowledge_navigator.cli.common import out, plain
+from knowledge_navigator.cli.common import out, plain, print_json
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from knowledge_navigator.ingestion.report import Outcome
 
 
@@ -26,6 +25,9 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[str | int]]) -> 
     if not out().is_terminal:
         print("\n".join("\t".join(map(one_line, row)) for row in (columns, *rows)))
         return
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for at, column in enumerate(columns):
         is_number = all(isinstance(row[at], int) for row in rows)
@@ -36,8 +38,27 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[str | int]]) -> 
 
 
 def print_problems(problems: Iterable["Outcome"]) -> None:
+    from rich.text import Text
+
     for problem in problems:
         label = f"{problem.status} ({problem.reason})" if problem.reason else "warning"
         style = "red" if problem.status == "failed" else "yellow"
         source = one_line(short_source(problem.source))
         out().print(Text.assemble((label, style), " ", (source, "bold"), ": ", one_line(problem.explanation)))
+
+
+def print_list(
+    name: str,
+    found: Sequence["BaseModel"],
+    as_json: bool,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str | int]],
+    empty: str,
+) -> None:
+    """The records as JSON under `name`, or their rows as a table, or the line for none."""
+    if as_json:
+        print_json({name: [each.model_dump(mode="json") for each in found]})
+    elif found:
+        print_table(columns, rows)
+    else:
+        out().print(empty)

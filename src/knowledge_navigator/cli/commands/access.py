@@ -1,7 +1,5 @@
-"""Who may see what: tenants, people, keys, guests, restrictions and the audit log."""
+"""Who may come in: tenants, people, keys and guests."""
 
-import json
-from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -18,11 +16,10 @@ from knowledge_navigator.cli.common import (
     plain,
     print_json,
 )
+from knowledge_navigator.cli.tables import print_list
 from knowledge_navigator.errors import UsageError
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
-
     from knowledge_navigator.access.keys import IssuedKey
     from knowledge_navigator.access.people import Person
 
@@ -43,13 +40,6 @@ class Role(StrEnum):
     READER = "reader"
     EDITOR = "editor"
     ADMIN = "admin"
-
-
-class Kind(StrEnum):
-    ASK = "ask"
-    READ = "read"
-    CHANGE = "change"
-    SIGN_IN = "sign_in"
 
 
 PersonName = Annotated[str, typer.Argument(metavar="PERSON", help="An email address, or a program's name.")]
@@ -73,7 +63,7 @@ def list_people(library: LibraryOption = None, as_json: JsonOption = False) -> N
         for person in found
     ]
     columns = ["person", "role", "groups", "from the provider", "signed in"]
-    _print_list("people", found, as_json, columns, rows, "Nobody yet; use `navigator people add`.")
+    print_list("people", found, as_json, columns, rows, "Nobody yet; use `navigator people add`.")
 
 
 @people.command("add")
@@ -145,7 +135,7 @@ def list_keys(library: LibraryOption = None, as_json: JsonOption = False) -> Non
         for key in found
     ]
     columns = ["id", "person", "label", "role", "state", "expires", "asked today"]
-    _print_list("keys", found, as_json, columns, rows, "No keys yet; use `navigator keys create`.")
+    print_list("keys", found, as_json, columns, rows, "No keys yet; use `navigator keys create`.")
 
 
 @keys.command("create")
@@ -250,95 +240,6 @@ def guests(
         out().print("Guests are not admitted.")
 
 
-@app.command()
-def restrict(
-    place: Annotated[str, typer.Argument(help="A folder, a document or a source.")],
-    groups: Annotated[
-        list[str] | None, typer.Option("--group", metavar="GROUP", help="A group that may read it.")
-    ] = None,
-    admins_only: Annotated[bool, typer.Option("--admins-only", help="No group may read it.")] = False,
-    lift: Annotated[bool, typer.Option("--lift", help="Take its restriction away.")] = False,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Keep a place for some groups, with whatever comes into it later."""
-    if bool(groups) + admins_only + lift != 1:
-        raise UsageError("Give one of --group, --admins-only and --lift.")
-    with open_navigator(library=library) as navigator:
-        if lift:
-            location = navigator.documents.unrestrict(place)
-            told, line = {"location": location}, f"{location} no longer has a restriction of its own."
-        else:
-            set_up = navigator.documents.restrict(place, groups or ())
-            told = set_up.model_dump()
-            count = f"{set_up.documents:,} document{'s' * (set_up.documents != 1)}"
-            line = f"{set_up.location} ({count}) is for {_readers(set_up.groups)}."
-    if as_json:
-        print_json(told)
-    else:
-        out().print(plain(line))
-
-
-@app.command()
-def restrictions(library: LibraryOption = None, as_json: JsonOption = False) -> None:
-    """List the places that are restricted to groups."""
-    with open_navigator(library=library) as navigator:
-        found = navigator.documents.restrictions()
-    rows: list[list[str | int]] = [[each.location, _readers(each.groups), each.documents] for each in found]
-    empty = "Nothing is restricted here; use `navigator restrict`."
-    _print_list("restrictions", found, as_json, ["place", "readers", "documents"], rows, empty)
-
-
-@app.command()
-def audit(
-    person: Annotated[str | None, typer.Option(help="Only what they did.")] = None,
-    kind: Annotated[Kind | None, typer.Option(help="Only events of this kind.")] = None,
-    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="From this day on.")] = None,
-    limit: Annotated[int, typer.Option(min=0, help="The most events; 0 is all.")] = 50,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Show who asked, read and changed what, newest first."""
-    with open_navigator(library=library) as navigator:
-        found = navigator._access.audit(
-            person=person,
-            kind=kind.value if kind else None,
-            since=since and since.astimezone(),
-            limit=limit or None,
-        )
-    rows = [
-        [
-            f"{event.at.astimezone():%Y-%m-%d %H:%M:%S}",
-            *(event.person, event.action, event.outcome),
-            "; ".join(f"{name}: {_brief(value)}" for name, value in event.details.items()),
-        ]
-        for event in found.events
-    ]
-    _print_list(
-        "events", found.events, as_json, ["when", "who", "did", "outcome", "what"], rows, "No events."
-    )
-    if found.total > len(rows):
-        err().print(f"These are the newest of {found.total:,}; --limit 0 shows all.")
-
-
-def _print_list(
-    name: str,
-    found: Sequence["BaseModel"],
-    as_json: bool,
-    columns: Sequence[str],
-    rows: Sequence[Sequence[str | int]],
-    empty: str,
-) -> None:
-    from knowledge_navigator.cli.tables import print_table
-
-    if as_json:
-        print_json({name: [each.model_dump(mode="json") for each in found]})
-    elif found:
-        print_table(columns, rows)
-    else:
-        out().print(empty)
-
-
 def _print_person(person: "Person", as_json: bool) -> None:
     if as_json:
         return print_json(person.model_dump(mode="json"))
@@ -358,16 +259,6 @@ def _print_key(issued: "IssuedKey", as_json: bool, was_guarded: bool) -> None:
         print(issued.key)
     if not was_guarded:
         err().print(_NOW_GUARDED)
-
-
-def _readers(groups: Sequence[str]) -> str:
-    return f"{', '.join(groups)} and admins" if groups else "admins only"
-
-
-def _brief(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_brief, value[:3])) + (", ..." if value[3:] else "")
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _day(moment: datetime | None) -> str:

@@ -1,0 +1,61 @@
+"""`navigator audit`."""
+
+import json
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    err,
+    open_navigator,
+)
+from knowledge_navigator.cli.tables import print_list
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    ASK = "ask"
+    READ = "read"
+    CHANGE = "change"
+    SIGN_IN = "sign_in"
+
+
+@app.command()
+def audit(
+    person: Annotated[str | None, typer.Option(help="Only what they did.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Only events of this kind.")] = None,
+    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="From this day on.")] = None,
+    limit: Annotated[int, typer.Option(min=0, help="The most events; 0 is all.")] = 50,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show who asked, read and changed what, newest first."""
+    with open_navigator(library=library) as navigator:
+        found = navigator._access.audit(
+            person=person,
+            kind=kind.value if kind else None,
+            since=since and since.astimezone(),
+            limit=limit or None,
+        )
+    rows = [
+        [
+            f"{event.at.astimezone():%Y-%m-%d %H:%M:%S}",
+            *(event.person, event.action, event.outcome),
+            "; ".join(f"{name}: {_brief(value)}" for name, value in event.details.items()),
+        ]
+        for event in found.events
+    ]
+    print_list("events", found.events, as_json, ["when", "who", "did", "outcome", "what"], rows, "No events.")
+    if found.total > len(rows):
+        err().print(f"These are the newest of {found.total:,}; --limit 0 shows all.")
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_brief, value[:3])) + (", ..." if value[3:] else "")
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

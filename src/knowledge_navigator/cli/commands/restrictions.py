@@ -1,0 +1,62 @@
+"""Keeping places for some groups."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from knowledge_navigator.cli.common import (
+    JsonOption,
+    LibraryOption,
+    open_navigator,
+    out,
+    plain,
+    print_json,
+)
+from knowledge_navigator.cli.tables import print_list
+from knowledge_navigator.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def restrict(
+    place: Annotated[str, typer.Argument(help="A folder, a document or a source.")],
+    groups: Annotated[
+        list[str] | None, typer.Option("--group", metavar="GROUP", help="A group that may read it.")
+    ] = None,
+    admins_only: Annotated[bool, typer.Option("--admins-only", help="No group may read it.")] = False,
+    lift: Annotated[bool, typer.Option("--lift", help="Take its restriction away.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a place for some groups, with whatever comes into it later."""
+    if bool(groups) + admins_only + lift != 1:
+        raise UsageError("Give one of --group, --admins-only and --lift.")
+    with open_navigator(library=library) as navigator:
+        if lift:
+            location = navigator.documents.unrestrict(place)
+            told, line = {"location": location}, f"{location} no longer has a restriction of its own."
+        else:
+            set_up = navigator.documents.restrict(place, groups or ())
+            told = set_up.model_dump()
+            count = f"{set_up.documents:,} document{'s' * (set_up.documents != 1)}"
+            line = f"{set_up.location} ({count}) is for {_readers(set_up.groups)}."
+    if as_json:
+        print_json(told)
+    else:
+        out().print(plain(line))
+
+
+@app.command()
+def restrictions(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List the places that are restricted to groups."""
+    with open_navigator(library=library) as navigator:
+        found = navigator.documents.restrictions()
+    rows: list[list[str | int]] = [[each.location, _readers(each.groups), each.documents] for each in found]
+    empty = "Nothing is restricted here; use `navigator restrict`."
+    print_list("restrictions", found, as_json, ["place", "readers", "documents"], rows, empty)
+
+
+def _readers(groups: Sequence[str]) -> str:
+    return f"{', '.join(groups)} and admins" if groups else "admins only"
