@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
+from knowledge_navigator.cli import build_app
 from knowledge_navigator.cli.render import print_answer
 from knowledge_navigator.domain.answer import Answer, Citation
 
@@ -91,3 +93,9 @@ def test_a_documents_escapes_and_markup_reach_the_terminal_as_text(capsys):
     )
     print_answer(Answer(query="", resolved_query="", answer=hostile, citations=[citation], trace_id=""))
     assert capsys.readouterr().out.count("[bold]]0;owned") == 2
+
+
+def test_each_command_is_found_when_only_its_own_module_is_loaded():
+    for name in typer.main.get_command(build_app()).commands:
+        assert name in typer.main.get_command(build_app(name)).commands
+    assert "serve" not in typer.main.get_command(build_app("ask")).commands

@@ -34,7 +34,8 @@ def _options(
     pass
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str | None = None) -> typer.Typer:
+    """A command that has a module of its own name needs no other, and starts sooner without them."""
     app = typer.Typer(
         cls=Commands,
         callback=_options,
@@ -44,8 +45,8 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,  # Rich's help would cost a third of the start
         pretty_exceptions_enable=False,
     )
-    modules = (module.name for module in pkgutil.iter_modules(commands.__path__))
-    for name in dict.fromkeys([*_FIRST_IN_HELP, *modules]):
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [command] if command in modules else dict.fromkeys([*_FIRST_IN_HELP, *modules]):
         if family := getattr(importlib.import_module(f"{commands.__name__}.{name}"), "app", None):
             app.add_typer(family)
     return app
@@ -62,7 +63,7 @@ def main() -> None:
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     try:
-        build_app()(prog_name="navigator")
+        build_app(*sys.argv[1:2])(prog_name="navigator")
     except (NavigatorError, OSError) as error:
         print(f"Error: {plain(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
