@@ -16,6 +16,8 @@ from knowledge_navigator.cli.common import Commands, plain
 from knowledge_navigator.errors import NavigatorError, UsageError
 
 _FIRST_IN_HELP = ("demo", "ask", "ingest", "serve", "documents", "library", "sources")
+_LONG_RUNNING = {"serve", "worker", "mcp", "sync"}
+_M_ARENA_MAX = -8
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -52,10 +54,22 @@ def build_app(command: str | None = None) -> typer.Typer:
     return app
 
 
+def _tune_memory(*, is_long_running: bool) -> None:
+    # Start-up makes a million objects that stay. By default the collector walks them again and again,
+    # and once more as the interpreter ends.
+    atexit.register(gc.freeze)
+    if not is_long_running:
+        gc.set_threshold(50_000, 20, 20)
+    elif sys.platform == "linux":
+        import ctypes
+
+        # With an arena for each of many threads, glibc keeps freed memory and a server grows steadily.
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_ARENA_MAX, 2)
+
+
 def main() -> None:
-    # Start-up makes a million objects that stay, and the default threshold would walk them again and again.
-    gc.set_threshold(50_000, 20, 20)
-    atexit.register(gc.freeze)  # and so would the interpreter as it ends, for a fifth of a second
+    _tune_memory(is_long_running=not _LONG_RUNNING.isdisjoint(sys.argv[1:2]))
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would read every package's metadata
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would use the local code page
