@@ -32,9 +32,10 @@ def answers_of(navigator):
 @pytest.fixture(scope="session")
 def filled(tmp_path_factory):
     """An embedded library with something of every kind. Tests only read it."""
-    with Navigator(home=tmp_path_factory.mktemp("filled")) as navigator, sharing_workers():
-        for name, text in FILES.items():
-            navigator.documents.put(name, text.encode())
+    with Navigator(home=tmp_path_factory.mktemp("filled")) as navigator:
+        with sharing_workers():  # it must end here, or every later test would share its processes
+            for name, text in FILES.items():
+                navigator.documents.put(name, text.encode())
         navigator.documents.supersede("leave-2023.md", "leave-2024.md")
         navigator.documents.restrict("uploads/pay", ["directors"])
         navigator._access.add_person("ann")
