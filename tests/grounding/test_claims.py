@@ -79,6 +79,47 @@ def test_a_calculated_figure_passes_only_if_the_sum_can_be_redone(right, wrong, 
     assert not check_claim(right.replace(figure, wrong), POLICY, entailment).supported
 
 
+TERMS = """Shipping is free for orders over €100. If the seal is unbroken, we refund the full price.
+Members can cancel at any time, unless they are on the annual plan. Laptops are replaced only after three years.
+The warranty covers all parts except the battery. Parking costs nothing even if you stay overnight.
+Ask the driver if the bus stops at the museum. Restart the router if necessary.
+Returns are accepted for 30 days, and postage is repaid if the item is faulty."""
+
+
+@pytest.mark.parametrize(
+    ("claim", "condition"),
+    [
+        ("Shipping is free.", "for orders over €100"),
+        ("We refund the full price.", "If the seal is unbroken"),
+        ("Members can cancel at any time.", "unless they are on the annual plan"),
+        ("The warranty covers all parts.", "except the battery"),
+        ("Postage is repaid.", "if the item is faulty"),
+    ],
+)
+def test_a_condition_left_out_stops_a_claim_and_is_named(claim, condition, entailment):
+    check = check_claim(claim, TERMS, entailment)
+    assert not check.supported
+    assert condition in check.reason
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Orders over €100 get free shipping.",
+        "We refund the full price when the seal is unbroken.",
+        "Some members can cancel at any time.",
+        "Laptops are replaced after three years.",
+        "Parking costs nothing.",
+        "Ask the driver.",
+        "Restart the router.",
+        "Returns are accepted for 30 days.",
+    ],
+)
+def test_a_condition_that_is_kept_or_binds_something_else_is_no_fault(claim, entailment):
+    check = check_claim(claim, TERMS, entailment)
+    assert check.supported, check.reason
+
+
 HANDBOOK = """The office opens at 9:00 and closes at 17:30 on weekdays.
 Marta Keller reports to Jonas Berg. Priya Nair founded the company and Tom Weiss joined in 2015.
 Contractors are not eligible for the bonus. Employees get a laptop. Backups are kept for 30 days.

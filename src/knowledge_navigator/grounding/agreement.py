@@ -1,4 +1,4 @@
-"""The particulars in which a claim must agree with its evidence: figures, names and negations."""
+"""The particulars in which a claim must agree with its evidence: figures, names, negations, conditions."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from knowledge_navigator.domain.terms import terms_of
+from knowledge_navigator.grounding.conditions import condition_faults
 from knowledge_navigator.grounding.faults import Fault, Sureness, certain_if
 from knowledge_navigator.grounding.figures import Figure, figures_in, same_amount
 from knowledge_navigator.grounding.names import name_faults
@@ -57,6 +58,7 @@ def compare(claim: str, evidence: str, chosen: Sequence[Sentence], vocabulary: V
     faults += [Fault(f"The evidence does not have “{literal}”.") for literal in lacking]
     faults += name_faults(ours, theirs, chosen, vocabulary)
     faults += negation_faults(claim, "\n".join(sentence.text for sentence in chosen))
+    faults += condition_faults(claim, chosen[0].text)
     faults += word_faults(ours, theirs, chosen[0])
     return Agreement(faults, sums)
 

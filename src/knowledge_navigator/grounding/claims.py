@@ -1,7 +1,7 @@
 """Whether some evidence supports a claim. No LLM takes part.
 
-Figures, names and negations must agree outright. What is left is weighed by a logistic regression over the
-claim's words and the entailment model's verdicts, which `scripts/fit_claim_check.py` fits.
+Figures, names, negations and conditions must agree outright. The rest is weighed by a logistic regression
+over the claim's words and the entailment model's verdicts, which `scripts/fit_claim_check.py` fits.
 """
 
 import json
