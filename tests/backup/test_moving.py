@@ -195,6 +195,20 @@ def test_going_back_to_a_backup_keeps_the_later_audit_events(restored, tmp_path)
     assert len(actions()) == len(expected) + 1
 
 
+def test_going_back_to_a_backup_lets_nobody_back_in(restored, tmp_path):
+    access = restored._access
+    for name in ("leaver", "robbed", "stayer"):
+        access.add_person(name)
+        access.issue_key(name)
+    backup = restored.backup.export(tmp_path / "backup.zip").path
+    access.change_person("leaver", disabled=True)
+    access.revoke_key(next(key.key_id for key in access.keys() if key.person == "robbed"))
+    restored.backup.restore(backup, replace=True)
+    states = {key.person: key.state for key in access.keys()}
+    assert (states["robbed"], states["stayer"]) == ("revoked", "active")
+    assert (access.person("leaver").disabled, access.person("stayer").disabled) == (True, False)
+
+
 def test_status_names_the_store(restored, each_store):
     found = json.loads(CliRunner().invoke(build_app(), ["status", "--json"]).stdout)
     assert (found["store"], found["documents"]) == ("postgresql" if each_store else "embedded", 4)

@@ -20,7 +20,7 @@ from knowledge_navigator.storage.catalog import SqliteCatalog, explained
 from knowledge_navigator.storage.library import Library
 from knowledge_navigator.storage.log import ChangeKind, Publication
 from knowledge_navigator.storage.tables import all_tables
-from knowledge_navigator.storage.tables.access import audit_events
+from knowledge_navigator.storage.tables.access import api_keys, audit_events, people
 from knowledge_navigator.storage.tables.log import head
 
 
@@ -33,7 +33,8 @@ def restore(library: Library, archive: Archive, *, replace: bool, progress: Prog
             _copy_originals(library, archive, report)
             with library.catalog.writing() as connection, _fitting(archive):
                 _check_room(library, connection, replace)
-                with _keeping_audit_log(connection, archive.manifest.exported_at if replace else None):
+                since = archive.manifest.exported_at if replace else None
+                with _keeping_audit_log(connection, since), _keeping_out(connection):
                     _copy_tables(connection, current, report)
                 library.catalog.restart_ids(connection)
     except BaseException:
@@ -78,6 +79,20 @@ def _keeping_audit_log(connection: Connection, since: datetime | None) -> Iterat
     yield
     last = max(0, connection.scalar(select(func.max(event_id))) or 0)
     connection.execute(update(audit_events).where(event_id < 0).values(id=last - event_id))
+
+
+@contextmanager
+def _keeping_out(connection: Connection) -> Iterator[None]:
+    """A backup is often restored because of a stolen key, and must not give that key back."""
+    revoked = connection.execute(select(api_keys).where(api_keys.c.revoked_at.is_not(None))).all()
+    disabled = connection.execute(select(people).where(people.c.disabled)).all()
+    yield
+    for key in revoked:
+        connection.execute(update(api_keys).filter_by(digest=key.digest).values(revoked_at=key.revoked_at))
+    for person in disabled:
+        connection.execute(
+            update(people).filter_by(tenant=person.tenant, user=person.user).values(disabled=True)
+        )
 
 
 def _copy_tables(connection: Connection, archive: Archive, report: Progress) -> None:
