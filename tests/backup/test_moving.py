@@ -197,14 +197,14 @@ def test_going_back_to_a_backup_keeps_the_later_audit_events(restored, tmp_path)
 
 def test_going_back_to_a_backup_lets_nobody_back_in(restored, tmp_path):
     access = restored._access
-    for name in ("leaver", "robbed", "stayer"):
-        access.add_person(name)
-        access.issue_key(name)
+    ids = {
+        name: access.issue_key(access.add_person(name).name).key_id for name in ("leaver", "robbed", "stayer")
+    }
     backup = restored.backup.export(tmp_path / "backup.zip").path
     access.change_person("leaver", disabled=True)
-    access.revoke_key(next(key.key_id for key in access.keys() if key.person == "robbed"))
+    access.revoke_key(ids["robbed"])
     restored.backup.restore(backup, replace=True)
-    states = {key.person: key.state for key in access.keys()}
+    states = {key.person: key.state for key in access.keys(principal=OWNER)}
     assert (states["robbed"], states["stayer"]) == ("revoked", "active")
     assert (access.person("leaver").disabled, access.person("stayer").disabled) == (True, False)
 

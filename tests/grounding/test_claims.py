@@ -80,7 +80,8 @@ def test_a_calculated_figure_passes_only_if_the_sum_can_be_redone(right, wrong, 
 
 
 TERMS = """Shipping is free for orders over €100. If the seal is unbroken, we refund the full price.
-Members can cancel at any time, unless they are on the annual plan. Laptops are replaced only after three years.
+Members can cancel at any time, unless they are on the annual plan.
+Laptops are replaced only after three years.
 The warranty covers all parts except the battery. Parking costs nothing even if you stay overnight.
 Ask the driver if the bus stops at the museum. Restart the router if necessary.
 Returns are accepted for 30 days, and postage is repaid if the item is faulty."""

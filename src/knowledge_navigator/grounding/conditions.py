@@ -11,10 +11,12 @@ from knowledge_navigator.grounding.faults import Fault
 
 _CONDITION = re.compile(
     r"""(?ix)\b(?:
-    if|unless|provided\ that|(?<=,\ )provided|(?:as|so)\ long\ as(?!\ \d)|on\ condition|except|(?<=,\ )subject\ to
+    if|unless|except|provided\ that|on\ condition|(?:as|so)\ long\ as(?!\ \d)
+    |(?<=,\ )(?:provided|subject\ to)
     |(?<!not\ )only\ (?:when|after|for|with|on|in|to|during)
     |(?:for|on)\ (?:[^\W\d]+\ ){1,3}
-        (?:over|under|above|below|exceeding|(?:of\ )?(?:at\ least|(?:more|less|longer|older)\ than))(?=\ \W?\d)
+        (?:over|under|above|below|exceeding|(?:of\ )?(?:at\ least|(?:more|less|longer|older)\ than))
+        (?=\ \W?\d)
     )\b(?:[^,;:().]|[.,](?=\d))*"""
 )
 # An "if" that concedes, compares or means "whether", and one that leaves the matter to the reader.
