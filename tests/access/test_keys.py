@@ -119,7 +119,8 @@ def test_guests_share_a_quota_and_no_conversation(server):
 
 def test_the_log_says_who_asked_read_and_changed_what(server, bonus):
     clerk = server.person("clerk", "editor", ["hr"])
-    trace_id = clerk.ask(f"{BONUS} My password is Xk29!vbq77Lm")["trace_id"]
+    question = "What percent of the salary is the yearly bonus?"
+    trace_id = clerk.ask(f"{question} My password is Xk29!vbq77Lm")["trace_id"]
     clerk.client.post("/chat/stream", json={"query": BONUS})
     mcp(clerk, "tools/call", name="read", arguments={"document_id": bonus})
     clerk.client.delete(f"/api/documents/{clerk.upload('draft.md', b'# Draft')}")
@@ -136,7 +137,7 @@ def test_the_log_says_who_asked_read_and_changed_what(server, bonus):
         ("read", "list_audit_events", "denied", None),
     ]
     assert (events[0]["key_id"], events[0]["details"]["trace_id"]) == (clerk.key_id, trace_id)
-    assert BONUS in events[0]["details"]["question"]
+    assert question in events[0]["details"]["question"]
     assert "Xk29" not in str(events) and "9 percent" not in str(events)
 
 

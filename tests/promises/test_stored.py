@@ -33,7 +33,9 @@ def check_whole(sample, *, left_out=()):
         def ask(question, **options):
             return navigator.ask(question, cache=False, **options)
 
-        assert ask("How long does the backup battery of the Osprey last?").citations[0].page == 3
+        battery = ask("How long does the backup battery keep the gateway running?")
+        assert "18 hours" in battery.answer
+        assert battery.citations[0].page == 3
         assert "180 euros" in ask("How much is the hotel allowance?").answer
         assert ask("What is the mascot?").abstained
         assert ask(BONUS, principal=Principal(user="outsider")).abstained
