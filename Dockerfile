@@ -18,8 +18,7 @@ RUN python -m venv /opt/navigator \
 # Empty, these are the defaults.
 ARG NAVIGATOR_EMBEDDER=""
 ARG NAVIGATOR_READER=""
-COPY deploy/prepare_models.py ./
-RUN python prepare_models.py && chmod -R a+rX /opt/models
+RUN NAVIGATOR_HOME=/tmp/home navigator models pull && chmod -R a+rX /opt/models
 
 FROM base AS runtime
 RUN useradd --uid 10001 --no-create-home --home-dir /data navigator && install -d -o navigator /data

@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import onnx
 import pytest
 
 from knowledge_navigator.errors import ModelError
@@ -106,6 +107,15 @@ def test_a_folder_that_ships_an_onnx_file_is_loaded_as_it_is(tmp_path):
     for name in ("config.json", "tokenizer.json"):
         shutil.copy(source / name, tmp_path / "model")
     assert Reranker(str(tmp_path / "model")).score(QUESTION, TEXTS) == ours.score(QUESTION, TEXTS)
+
+
+def test_weights_are_narrow_enough_for_any_processor():
+    ours = Reranker(DEFAULTS["reranker"])
+    weights = ours.encoder.folder / hub.SAFETENSORS
+    graph = onnx.load(compiled_graph(ours.name, weights, ours.encoder.config, "classifier", int8=True)).graph
+    matrices = [each for each in graph.initializer if each.data_type == onnx.TensorProto.INT8]
+    largest = max(int(np.abs(onnx.numpy_helper.to_array(each)).max()) for each in matrices)
+    assert 2 * 255 * largest <= np.iinfo(np.int16).max
 
 
 def test_a_model_in_the_wrong_role_is_named():

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import platform
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -19,20 +18,15 @@ if TYPE_CHECKING:
 
 GRAPH_VERSION = 1
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
+WEIGHT_BITS = 7
+"""An x86 processor without VNNI sums pairs of 8-bit products in 16 bits, which saturate.
 
-
-def weight_bits() -> int:
-    """An x86 processor without VNNI sums pairs of 8-bit products in 16 bits, which saturate."""
-    import numpy as np
-
-    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-    has_vnni = bool({"AVX512_CLX", "AVX512_ICL", "AVX512_SPR"}.intersection(found))
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return 7 if is_x86 and not has_vnni else 8
+Others could take 8 bits, but would then answer differently, and confidence is fitted to one set of weights.
+"""
 
 
 def compiled_graph(name: str, weights: Path, config: Mapping[str, Any], head: "Head", *, int8: bool) -> Path:
-    bits = weight_bits() if int8 else None
+    bits = WEIGHT_BITS if int8 else None
     state = weights.stat()
     # A pinned model's path is a hash of its content, and an image's layers do not keep exact file times.
     changed = 0 if name in PINNED_REVISIONS else state.st_mtime_ns

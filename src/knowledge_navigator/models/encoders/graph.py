@@ -20,7 +20,7 @@ _MICROSOFT = "com.microsoft"
 def build_graph(
     config: Mapping[str, Any], weights: Mapping[str, Array], head: Head, *, weight_bits: int | None
 ) -> onnx.ModelProto:
-    """`weight_bits` is 7 or 8, or None for float32."""
+    """`weight_bits` is at most 8, or None for float32."""
     graph = _Graph(config, weights, weight_bits)
     states = graph.embeddings()
     layers = config["num_hidden_layers"]
