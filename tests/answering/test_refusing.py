@@ -5,7 +5,7 @@ import pytest
 from knowledge_navigator import Navigator, Turn
 from knowledge_navigator.errors import CancelledError, UsageError
 from knowledge_navigator.navigator.request import Request
-from tests.answering.conftest import cited
+from tests.answering.conftest import cited, write
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,23 @@ def test_bare_keywords_and_a_pasted_message_are_answered(ask):
         "two of them already this year. Where is the guest pass sold? Many thanks."
     )
     assert "front desk" in ask(message).answer
+
+
+@pytest.mark.parametrize(
+    ("page", "question", "fact"),
+    [
+        ("# Pay\n\nSalaries are paid on the 25th.", "When are salaries paid?", "25th"),
+        (
+            "# Equipment\n\nLaptops are replaced every three years.",
+            "When are laptops replaced?",
+            "three years",
+        ),
+    ],
+)
+def test_a_word_that_opens_its_sentence_is_still_the_word_asked_about(tmp_path, page, question, fact):
+    with Navigator() as navigator:
+        navigator.ingest(write(tmp_path / "pages", {"page.md": page}))
+        assert fact in navigator.ask(question).answer
 
 
 def test_a_history_of_200_turns_does_no_harm(ask):

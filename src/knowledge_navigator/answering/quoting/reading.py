@@ -15,6 +15,7 @@ from knowledge_navigator.retrieval.reranking import window
 
 _ROW_WORDS = 60
 _WORD = re.compile(r"\w+")
+_OPENING = re.compile(r"(?<=[.!?:] )[A-Z][a-z]+\b")
 _EDGES = re.compile(r"^[\s,;:(\"“`]+|[\s,;:.\"”]+$")
 
 
@@ -57,7 +58,8 @@ def read_quotes(
         for quote in quotes:
             starts.append((candidate, quote, len(text)))
             text += quote.text + (" " if quote.text.endswith((".", "!", "?", ":")) else ". ")
-    spans = reader.read(_as_question(query.text, text), text)
+    question = _as_question(query.text, text)
+    spans = reader.read(question, _in_case_of(question, text))
     return [
         Extract(candidate, quote, _locate(quote, span.start - at, span.end - at), span.margin, span.logit)
         for candidate, quote, at in starts
@@ -73,6 +75,12 @@ def _as_question(question: str, text: str) -> str:
         capitals |= {word: word for word in words if word.islower()}
         question = _WORD.sub(lambda word: capitals.get(word[0], word[0]), question)
     return question[0].upper() + question[1:].rstrip("?. ") + "?"
+
+
+def _in_case_of(question: str, text: str) -> str:
+    """To the reader, "Salaries" at a sentence's start is other tokens than "salaries", and another word."""
+    asked = set(_WORD.findall(question)) - STOP_WORDS
+    return _OPENING.sub(lambda word: word[0].lower() if word[0].lower() in asked else word[0], text)
 
 
 def _locate(quote: Quote, start: int, end: int) -> Quote:
