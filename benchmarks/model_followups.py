@@ -1,9 +1,9 @@
-"""Whether a language model resolves follow-ups better than the rules do.
+"""Whether a language model resolves follow-ups better than the selector does.
 
     NAVIGATOR_LLM=ollama/MODEL python benchmarks/model_followups.py SET --work FOLDER [--count 20]
 
 The set is a folder with `corpus/` and `questions.jsonl`, whose follow-ups have `history` and a reference
-`standalone_query`. Each is asked as typed (`alone`), with its history (`rules`), as the model rewrote it
+`standalone_query`. Each is asked as typed (`alone`), with its history (`history`), as the model rewrote it
 (`model`), as that with its history (`both`), and as the reference has it. The work folder keeps the library
 and the replies, so a second run calls no model. With none set, its two ways are left out.
 """
@@ -73,7 +73,7 @@ def main() -> None:
     for number, question in enumerate(questions[: arguments.count]):
         ways = {
             "alone": (question.query, []),
-            "rules": (question.query, question.history),
+            "history": (question.query, question.history),
             "reference": (references[question.id], []),
         }
         if configured.settings.llm:

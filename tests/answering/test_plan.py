@@ -1,7 +1,6 @@
 import pytest
 
 from knowledge_navigator.answering.plan import make_plan
-from knowledge_navigator.answering.quoting.statements import statement_of
 from knowledge_navigator.answering.sides import sides_of
 
 
@@ -16,13 +15,13 @@ from knowledge_navigator.answering.sides import sides_of
     ],
 )
 def test_the_query_type_chooses_the_route(question, query_type, route):
-    plan = make_plan(question, "routed", max_sub_queries=4)
+    plan = make_plan(question, "routed", lambda _: "fact", max_sub_queries=4)
     assert (plan.query_type, plan.route) == (query_type, route)
 
 
 def test_sub_queries_stay_within_the_profile():
     question = " ".join(f"Where is kiln {n}?" for n in range(9))
-    assert make_plan(question, "agentic", max_sub_queries=3).sub_queries == [
+    assert make_plan(question, "agentic", lambda _: "fact", max_sub_queries=3).sub_queries == [
         f"Where is kiln {n}?" for n in range(3)
     ]
 
@@ -40,15 +39,3 @@ def test_sub_queries_stay_within_the_profile():
 def test_the_sides_of_a_comparison_are_found(question, names):
     sides = sides_of(question)
     assert (sides and sides.names) == names
-
-
-@pytest.mark.parametrize(
-    ("question", "statement"),
-    [
-        ("Can I bring my dog?", "You can bring your dog."),
-        ("Is the raku kiln available on Sundays?", "The raku kiln is available on Sundays."),
-        ("Do students pay a deposit?", "Students pay a deposit."),
-    ],
-)
-def test_a_question_becomes_its_statement(question, statement):
-    assert statement_of(question) == statement

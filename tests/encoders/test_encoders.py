@@ -102,7 +102,9 @@ def test_the_larger_reader_works_without_a_tokenizer_json():
 def test_a_folder_that_ships_an_onnx_file_is_loaded_as_it_is(tmp_path):
     ours = Reranker(DEFAULTS["reranker"])
     source = ours.encoder.folder
-    graph = compiled_graph(ours.name, source / hub.SAFETENSORS, ours.encoder.config, "classifier", int8=True)
+    graph = compiled_graph(
+        ours.name, source / hub.SAFETENSORS, ours.encoder.config, "classifier", None, int8=True
+    )
     shutil.copytree(graph.parent, tmp_path / "model")
     for name in ("config.json", "tokenizer.json"):
         shutil.copy(source / name, tmp_path / "model")
@@ -112,7 +114,9 @@ def test_a_folder_that_ships_an_onnx_file_is_loaded_as_it_is(tmp_path):
 def test_weights_are_narrow_enough_for_any_processor():
     ours = Reranker(DEFAULTS["reranker"])
     weights = ours.encoder.folder / hub.SAFETENSORS
-    graph = onnx.load(compiled_graph(ours.name, weights, ours.encoder.config, "classifier", int8=True)).graph
+    graph = onnx.load(
+        compiled_graph(ours.name, weights, ours.encoder.config, "classifier", None, int8=True)
+    ).graph
     matrices = [each for each in graph.initializer if each.data_type == onnx.TensorProto.INT8]
     largest = max(int(np.abs(onnx.numpy_helper.to_array(each)).max()) for each in matrices)
     assert 2 * 255 * largest <= np.iinfo(np.int16).max

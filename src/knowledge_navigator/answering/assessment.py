@@ -2,6 +2,7 @@
 
 from statistics import mean
 
+from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.state import Findings, Refusal
 from knowledge_navigator.domain.answer import RetrievalQuality
 
@@ -11,6 +12,8 @@ HOPELESS_LOGIT = -9.0
 WEAK_COVERAGE = 0.4
 OFF_TOPIC_COSINE = 0.2
 _BEST = 3
+NOT_SURE_FROM = 0.2
+"""The chance that the documents answer, below which a refusal says that there is nothing."""
 
 
 def assess(findings: Findings, passages: int) -> RetrievalQuality:
@@ -44,10 +47,13 @@ def best_logit(findings: Findings) -> float:
     return max((c.logit for c in findings.candidates if c.logit is not None), default=HOPELESS_LOGIT - 1)
 
 
-def is_hopeless(findings: Findings, quality: RetrievalQuality) -> bool:
-    """So far from any passage that reading them would be wasted."""
+def is_off_topic(findings: Findings, quality: RetrievalQuality) -> bool:
+    """So far from any passage, by words, by meaning and for the reranker, that reading them would be wasted."""
+    cosine = max((c.vector_score or 0.0 for c in findings.candidates), default=0.0)
     is_far = best_logit(findings) < HOPELESS_LOGIT or not findings.query.is_english
-    return not quality.chunk_count or (is_far and quality.coverage < WEAK_COVERAGE)
+    return not quality.chunk_count or (
+        is_far and quality.coverage < WEAK_COVERAGE and cosine < OFF_TOPIC_COSINE
+    )
 
 
 def unknown_code(findings: Findings) -> Refusal | None:
@@ -59,10 +65,14 @@ def unknown_code(findings: Findings) -> Refusal | None:
     return None
 
 
-def refusal_for(findings: Findings, quality: RetrievalQuality) -> Refusal:
-    cosines = [c.vector_score for c in findings.candidates if c.vector_score is not None]
-    if is_hopeless(findings, quality) and max(cosines, default=0.0) < OFF_TOPIC_COSINE:
+def refusal_for(draft: Draft, findings: Findings, quality: RetrievalQuality) -> Refusal:
+    """Only what is very unlikely to be answered is called missing."""
+    if draft.claims and draft.answerable >= NOT_SURE_FROM:
+        return Refusal(
+            "insufficient_evidence",
+            "The documents may answer this, but no passage clearly does.",
+            not_sure=True,
+        )
+    if is_off_topic(findings, quality):
         return Refusal("off_topic", "The question is about something that the documents do not cover.")
-    if quality.adequate:
-        return Refusal("insufficient_evidence", "The documents cover the topic, but do not say this.")
-    return Refusal("insufficient_evidence", f"The documents do not seem to answer this: {quality.reason}.")
+    return Refusal("insufficient_evidence", "Nothing on this was found in the documents.")

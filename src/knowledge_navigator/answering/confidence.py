@@ -12,15 +12,13 @@ SHIPPED = Path(__file__).with_name("confidence.json")
 UNFITTED_CEILING = 0.8
 """No labelled set has summaries, lists or other languages, so those answers are never called verified."""
 
+SIGNALS_VERSION = 2
+"""Raise it when signals change their meaning: a library's own weights for the old ones are then set aside."""
+
 SUPPORTING = frozenset(
-    """all_covered answer_coverage cell_key cell_named code_found cosine decided first_margin
-    lead link margin passage_coverage plain_fact_margin positive_margin relevance
-    sentence_coverage span_logit cell_relevance topic_found unread_coverage""".split()
+    "answer_coverage cell_key decided held link margin passage_coverage plain_fact_margin relevance selected".split()
 )
-DOUBTING = frozenset(
-    """cell_unmatched compound_broken lacks_figure name_missing negation_missing number_missing
-    rarest_missing span_echo unknown_share unread_unknown""".split()
-)
+DOUBTING = frozenset("cell_unmatched name_missing negation_missing number_missing".split())
 """The weights whose sign is known. Left free, a fit turns them round to tell its question sets apart."""
 
 
@@ -32,6 +30,7 @@ class Estimate(NamedTuple):
 class ConfidenceModel(BaseModel):
     """Two logistic regressions, whose product is the confidence."""
 
+    signals_version: int = 1
     answerable: dict[str, float] = {}
     """That the documents answer the question."""
     right: dict[str, float] = {}
@@ -61,26 +60,21 @@ def is_fitted(signals: Mapping[str, float]) -> bool:
 
 
 def features(signals: Mapping[str, float]) -> dict[str, float]:
-    """The reader was trained on short facts in one passage, so its scores have weights of their own there."""
-    values = {"bias": 1.0, **signals, "high_relevance": max(0.0, signals.get("relevance", 0.0) - 4)}
-    values["topic_found"] = signals.get("all_covered", 0.0) * (
-        1 - signals.get("is_fact", 0.0) * signals.get("is_question", 0.0)
-    )
-    if "margin" not in signals:  # without the reader's opinion, the question's words must do more
-        values["unread_coverage"] = signals.get("answer_coverage", 0.0)
-        values["cell_relevance"] = signals.get("cell", 0.0) * signals.get("relevance", 0.0)
-        values["unread_unknown"] = signals.get("unknown_share", 0.0)
-    else:
-        margin, first = (min(16.0, max(-12.0, signals[name])) for name in ("margin", "first_margin"))
-        is_plain = signals["is_fact"] * signals["is_question"] * ("chain" not in signals)
+    values = {"bias": 1.0, **signals}
+    if "chain" in signals or "comparison" in signals:  # the selector judges one passage at a time
+        values |= {"selected": 0.0, "held": 0.0}
+    if "margin" in signals:
+        # The reader was trained on well-formed questions for a fact, so there it has weights of its own.
+        margin, is_plain = (
+            min(16.0, max(-12.0, signals["margin"])),
+            signals["fact"] * values.pop("well_formed"),
+        )
         values |= {
+            "read": 1.0,
             "margin": margin,
-            "first_margin": first,
-            "positive_margin": max(0.0, margin),
             "plain_fact": is_plain,
             "plain_fact_margin": is_plain * math.tanh(margin / 4),
-            "plain_fact_relevance": is_plain * signals["relevance"],
+            "plain_fact_selected": is_plain * values.get("selected", 0.0),
             "plain_fact_span_logit": is_plain * signals["span_logit"],
-            "plain_fact_terms": is_plain * min(signals["terms"], 7),
         }
     return values

@@ -8,7 +8,7 @@ from knowledge_navigator.answering.drafts import Disagreement
 from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
 from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.blocks import BlockKind
-from knowledge_navigator.domain.english import CARDINALS, TENS
+from knowledge_navigator.domain.english import CARDINALS, TENS, is_negative
 from knowledge_navigator.domain.names import names_in
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
@@ -18,6 +18,8 @@ from knowledge_navigator.retrieval.query import Query
 from knowledge_navigator.retrieval.reranking import best_quote
 
 MAX_RIVALS = 3
+_AS_GOOD = 2.0
+_DENIAL_TERMS = 2
 _SIMILAR_WORDING = 0.55
 _SIMILAR_AMONG_EDITIONS = 0.25
 _ABOUT_ALL = re.compile(r"(?i)\b(?:each|every|all|across)\b")
@@ -78,7 +80,12 @@ def _rivals(query: Query, best: Extract, candidates: Sequence[Candidate], run: R
         likeness = len(own & words) / len(own | words)
         if covers and likeness >= (_SIMILAR_AMONG_EDITIONS if is_edition else _SIMILAR_WORDING):
             read = read_quotes(query, [(candidate, [quote])], run.encoders.reader)
-            if read and (read[0].margin > 0 or quote.kind is BlockKind.TABLE_ROW or is_edition):
+            # The reader sees no answer to a yes or no, so there a rival need only do as well as the best.
+            if read and (
+                read[0].margin > min(0.0, best.margin - _AS_GOOD)
+                or quote.kind is BlockKind.TABLE_ROW
+                or is_edition
+            ):
                 rivals[other.id] = read[0]
         if len(rivals) == MAX_RIVALS:
             break
@@ -96,7 +103,12 @@ def _is_figure(term: str) -> bool:
 
 
 def _disagree(first: Extract, second: Extract) -> bool:
-    """Each gives a value that the other's sentence lacks."""
+    """Each gives a value that the other's sentence lacks, or one denies in the same words what the other says."""
+    if (
+        is_negative(first.quote.text) != is_negative(second.quote.text)
+        and len(first.quote.terms ^ second.quote.terms) <= _DENIAL_TERMS
+    ):
+        return True
     values = [set(terms_of(each.answer.snippet)) for each in (first, second)]
     in_spans = [set(filter(_is_figure, value)) for value in values]
     is_unsure = min(first.margin, second.margin) < 0 and not first.cell_fit

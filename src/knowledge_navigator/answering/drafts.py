@@ -7,9 +7,6 @@ from knowledge_navigator.domain.answer import Scores, Verdict
 from knowledge_navigator.domain.documents import Document
 from knowledge_navigator.domain.quotes import Quote
 
-_ANSWERABLE_BAR = 0.43
-"""As a power, so that both bars run from 0 to 1 together: a confidence of 0.25 goes with 0.55."""
-
 
 @dataclass(frozen=True)
 class DraftClaim:
@@ -35,6 +32,10 @@ class Disagreement(NamedTuple):
 @dataclass
 class Draft:
     claims: list[DraftClaim] = field(default_factory=list)
+    lead: Quote | None = None
+    """The unit that the selector chose, around which the others stand."""
+    heading: str | None = None
+    """Of the section that a procedure's steps stand in."""
     short_answer: str | None = None
     short_quote: Quote | None = None
     """Where the short answer stands, when it is quoted rather than decided."""
@@ -52,8 +53,7 @@ class Draft:
     notices: list[str] = field(default_factory=list)
 
     def clears(self, min_confidence: float) -> bool:
-        """Answering what no document says is the worst mistake, so that chance has the higher bar."""
-        return self.confidence >= min_confidence and self.answerable >= min_confidence**_ANSWERABLE_BAR
+        return self.confidence >= min_confidence
 
     @property
     def quotes(self) -> list[Quote]:

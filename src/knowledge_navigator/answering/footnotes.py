@@ -9,7 +9,9 @@ SOURCES_HEADING = "\n\nSources:\n"
 def with_sources(answer: Answer) -> str:
     """The text, then its sources, and whatever the reader must know besides."""
     sources = "".join(f"\n- [{each.index}] {_place_of(each)}" for each in answer.citations)
+    closest = "".join(f"\n- {_place_of(each)}: “{_line(each.snippet)}”" for each in answer.closest)
     remarks = [
+        *([f"Closest passages, which are not checked as an answer:\n{closest}"] if closest else []),
         *(f"Did you mean: {_line(reading)}" for reading in answer.readings),
         *(
             f"{_place_of(each.citation)} disagrees: “{_line(each.says)}” {_line(each.reason or '')}".rstrip()

@@ -17,10 +17,12 @@ def escape(text: str) -> str:
     return _OPENING_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
 
 
-def compose(claims: Sequence[DraftClaim], citations: Sequence[Sequence[int]], opening: str | None) -> str:
+def compose(
+    claims: Sequence[DraftClaim], citations: Sequence[Sequence[int]], opening: str | None, heading: str | None
+) -> str:
     """Sentences run on in a paragraph; steps, list entries, rows and code get lines of their own."""
-    text = f"{escape(opening)}." if opening else ""
-    indent, was_apart = "", False
+    text = f"{escape(opening)}." if opening else f"{escape(heading)}" if heading else ""
+    indent, was_apart = "", bool(heading)
     for claim, indices in zip(claims, citations, strict=True):
         markers = "".join(f"[{index}]" for index in indices)
         quote = claim.quotes[0] if claim.verdict == "quoted" else None
@@ -37,6 +39,8 @@ def compose(claims: Sequence[DraftClaim], citations: Sequence[Sequence[int]], op
             indent, was_apart = margin + " " * len(bullet), False
         else:
             is_row = quote is not None and quote.kind is BlockKind.TABLE_ROW
+            if indent and quote and not quote.segment.level and quote.kind is not BlockKind.LIST_ITEM:
+                indent, was_apart = "", True  # the list has ended
             text += (f"\n\n{indent}" if was_apart or is_row else " ") + f"{escape(claim.text)} {markers}"
             was_apart = is_row
     return text.strip()

@@ -1,6 +1,7 @@
-"""What kind of question this is, told from its wording alone."""
+"""What kind of question this is, and how to search for it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ from knowledge_navigator.domain.answer import QueryType, Strategy
 from knowledge_navigator.domain.names import YEAR, codes_in
 from knowledge_navigator.domain.sentences import sentences_of
 from knowledge_navigator.domain.terms import count_words, terms_of
+from knowledge_navigator.models.encoders.selector import Form
 from knowledge_navigator.retrieval.currency import NOW, Period
 from knowledge_navigator.retrieval.search import Route
 
@@ -35,15 +37,7 @@ _LIST = _pattern(
     r"""(?:^|[.?]\s)(?:list|enumerate)\s+(?!of\b|price)
     | ^(?:name|show(?:\s+me)?|give\s+me|what\s+are|which\s+are)\s+(?:all|every)"""
 )
-_PROCEDURE = _pattern(
-    rf"""\bhow\s+(?:to|{AUXILIARY}\s+(?:i|we|you|one|an?\s+\w+))\b
-    | \b(?:steps|instructions|procedure|process)\s+(?:to|for)\b
-    | \bwhat\s+(?:are\s+the\s+steps|steps|(?:do|should|must)\s+(?:i|we)\s+do)\b | \bwalk\s+me\s+through\b"""
-)
 _ASKS = _pattern(rf"\b{_WH}\b|^{AUXILIARY}\b")
-_POLAR = _pattern(
-    rf"^(?:(?:in|for|on|with|if|when|as|under)\b[^,?]*,\s*)?{AUXILIARY}(?:n['’]?t)?\s+(?!(?:{_WH}|{AUXILIARY})\b)\S"
-)
 _EXPLANATION = _pattern(
     rf"""^why\b | ^how\s+(?:{AUXILIARY}|come)\b | ^(?:explain|describe|tell\s+me\s+about)\b
     | \bwhat\s+(?:happen|causes|triggers)
@@ -52,7 +46,7 @@ _EXPLANATION = _pattern(
     | ^what\s+{AUXILIARY}\s.*\bdo\b | \bcomes?\s+from\b | \band\s+(?:why|how)\W*$"""
 )
 _CHAIN = _pattern(
-    r"""\w\s+(?:that|which|who|whom|whose|where)\s+\w | ,\s+(?:which|who|whose|where)\b
+    r"""\w\s+(?:that|which|who|whom|whose|where)\s+\w
     | \bof\s+the\s+\w+\s+(?:of|for|in|behind)\b
     | \bthe\s+\w+(?:\s\w+)?\s+\w+(?:ed|ing)\s+(?:by|in|for|on|to)\b"""
 )
@@ -94,24 +88,33 @@ class Plan:
     route: Route
     questions: tuple[str, ...]
     """Usually one; more where several were asked at once."""
-    shape: Shape
+    shapes: tuple[Shape, ...]
+    """One for each question."""
     sides: Sides | None = None
     period: Period = NOW
     may_hop: bool = False
+    wants_more: bool = False
+    """The question has been answered, and is asked again for what else there is."""
+
+    @property
+    def shape(self) -> Shape:
+        return Shape.COMPARISON if self.sides else self.shapes[0]
 
     @property
     def sub_queries(self) -> list[str]:
         return [*self.questions, *(self.sides.queries if self.sides else ())]
 
 
-def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Plan:
+def make_plan(
+    question: str, strategy: Strategy, form_of: Callable[[str], Form], *, max_sub_queries: int
+) -> Plan:
     is_agentic = strategy == "agentic"
     questions = _questions_in(question)[:max_sub_queries] if is_agentic else [_core(question)]
-    text = questions[0]
+    text, shapes = questions[0], tuple(_shape_of(each, form_of(each)) for each in questions)
     # A statement's "that" or "than" asks for no second document.
-    asks = is_question(text) or text.endswith("?") or bool(_COMPARES.search(text))
-    sides = sides_of(text) if asks and len(questions) == 1 and not _PROCEDURE.search(text) else None
-    shape = Shape.COMPARISON if sides and is_agentic else shape_of(text)
+    asks = bool(_ASKS.search(text)) or text.endswith("?") or bool(_COMPARES.search(text))
+    sides = sides_of(text) if asks and len(questions) == 1 and shapes[0] is not Shape.PROCEDURE else None
+    shape = Shape.COMPARISON if sides and is_agentic else shapes[0]
     period = _period(text)
     is_chain = asks and shape is Shape.FACT and bool(_CHAIN.search(text)) and len(terms_of(text)) >= 5
     query_type: QueryType = "FACTUAL"
@@ -125,7 +128,7 @@ def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Pla
         query_type=query_type,
         route=_route(strategy, query_type, text),
         questions=tuple(questions),
-        shape=shape,
+        shapes=shapes,
         sides=sides if is_agentic else None,
         period=period,
         may_hop=is_agentic
@@ -135,20 +138,15 @@ def make_plan(question: str, strategy: Strategy, *, max_sub_queries: int) -> Pla
     )
 
 
-def is_question(text: str) -> bool:
-    """As against keywords or a statement."""
-    return _ASKS.search(text) is not None
-
-
-def shape_of(question: str) -> Shape:
-    patterns = {
-        Shape.SUMMARY: _SUMMARY,
-        Shape.LIST: _LIST,
-        Shape.PROCEDURE: _PROCEDURE,
-        Shape.YES_NO: _POLAR,
-        Shape.EXPLANATION: _EXPLANATION,
+def _shape_of(question: str, form: Form) -> Shape:
+    fitting = {
+        Shape.SUMMARY: _SUMMARY.search(question),
+        Shape.LIST: _LIST.search(question),
+        Shape.PROCEDURE: form == "how_to",
+        Shape.YES_NO: form == "yes_no",
+        Shape.EXPLANATION: _EXPLANATION.search(question),
     }
-    return next((shape for shape, pattern in patterns.items() if pattern.search(question)), Shape.FACT)
+    return next((shape for shape, fits in fitting.items() if fits), Shape.FACT)
 
 
 def without_period(question: str) -> str:

@@ -1,9 +1,10 @@
 """From the graph's last state to the Answer."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from urllib.parse import quote as url_quote
 
+from knowledge_navigator.answering.closest import closest_in
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.markdown import compose, escape
 from knowledge_navigator.answering.state import Findings, Refusal, Run, State
@@ -18,6 +19,7 @@ from knowledge_navigator.domain.answer import (
 )
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.grounding.quotes import still_stand
 from knowledge_navigator.guards.masking import mask
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.currency import is_outdated
@@ -34,7 +36,7 @@ def present_answer(state: State, run: Run) -> Answer:
     quotes = {quote.position: quote for quote in draft.quotes}
     indices = {position: index for index, position in enumerate(quotes, 1)}
     cited = [[indices[quote.position] for quote in claim.quotes] for claim in draft.claims]
-    answer = _common(state, run, compose(draft.claims, cited, draft.decision))
+    answer = _common(state, run, compose(draft.claims, cited, draft.decision, draft.heading))
     answer.short_answer = draft.short_answer
     answer.citations = [citation_of(quote, indices[at], draft.short_quote) for at, quote in quotes.items()]
     answer.claims = [
@@ -59,7 +61,11 @@ def present_answer(state: State, run: Run) -> Answer:
 def present_refusal(refusal: Refusal, state: State, run: Run) -> Answer:
     answer = _common(state, run, refusal.reason if refusal.code == "no_documents" else escape(refusal.reason))
     answer.abstained, answer.abstain_code, answer.abstain_reason = True, refusal.code, refusal.reason
-    nearest = {passage.document_id: passage for passage in answer.retrieved}
+    answer.not_sure = refusal.not_sure
+    if "best" in state and refusal.code != "off_topic":
+        answer.closest = _closest(state["best"].findings[0], run)
+    found: list[Citation | Retrieved] = [*answer.closest, *answer.retrieved]
+    nearest = {passage.document_id: passage for passage in found}
     answer.nearest_documents = [
         NearDocument(document_id=document_id, source=passage.source, title=passage.title)
         for document_id, passage in list(nearest.items())[:NEAREST_DOCUMENTS]
@@ -68,6 +74,18 @@ def present_refusal(refusal: Refusal, state: State, run: Run) -> Answer:
     if refusal.code == "ambiguous":
         answer.readings = state["best"].draft.readings
     return answer
+
+
+def _closest(findings: Findings, run: Run) -> list[Citation]:
+    """Each is masked with its whole passage, since a secret is often known only by the words around it."""
+    quotes, citations = closest_in(findings), []
+    for index, quote in enumerate(compress(quotes, still_stand(quotes, run.corpus)), 1):
+        chunk = quote.passage.chunk
+        masked = mask(chunk.text, personal=run.settings.mask_personal, columns=chunk.columns)
+        citations.append(
+            citation_of(quote, index).model_copy(update={"snippet": masked[quote.start : quote.end]})
+        )
+    return citations
 
 
 def _common(state: State, run: Run, text: str) -> Answer:

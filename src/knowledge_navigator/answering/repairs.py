@@ -1,7 +1,6 @@
 """What to try when the evidence is weak. Each kind is tried once, where it would change the search."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from knowledge_navigator.answering.state import Run
@@ -21,7 +20,7 @@ def _spelling(now: Repair, run: Run) -> Repair:
 
     def respelt(query: Query) -> Query:
         text = respell(query, run.corpus, is_common)
-        return query if text == query.text else analyse(text, run.corpus, context=query.context)
+        return query if text == query.text else analyse(text, run.corpus, like=query)
 
     return Repair([respelt(query) for query in now.queries], now.route)
 
@@ -30,21 +29,7 @@ def _acronyms(now: Repair, run: Run) -> Repair:
     return Repair([expand_acronyms(query, run.corpus) for query in now.queries], now.route)
 
 
-def _without_context(now: Repair, run: Run) -> Repair:
-    return Repair([replace(query, context="") for query in now.queries], now.route)
-
-
-def _by_meaning(now: Repair, run: Run) -> Repair:
-    """Where the library lacks the question's words, keyword hits only take the reranker's places."""
-    query = now.queries[0]
-    is_paraphrase = query.is_english and query.coverage(query.unknown) >= 0.25 and not query.codes
-    has_more = run.searcher.has_vectors and run.corpus.size.chunks > run.profile.reranked
-    return Repair(now.queries, "vector") if is_paraphrase and has_more else now
-
-
 REPAIRS: dict[str, Callable[[Repair, Run], Repair]] = {
     "spelling": _spelling,
     "acronym": _acronyms,
-    "new_topic": _without_context,
-    "route": _by_meaning,
 }

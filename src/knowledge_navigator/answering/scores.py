@@ -21,6 +21,6 @@ def scores_of(
 
 def quotation_scores(draft: Draft) -> Scores:
     """The gate has found each quote in its document, word for word, so only relevancy is in question."""
-    relevance = 1 / (1 + math.exp(-draft.signals.get("relevance", -math.inf)))
+    relevance = 1 / (1 + math.exp(-draft.signals.get("selected", -math.inf)))
     relevancy = max(relevance, draft.signals.get("answer_coverage", 0.0))
     return scores_of(faithfulness=1.0, relevancy=relevancy, groundedness=1.0)

@@ -1,5 +1,6 @@
 """Ranked passages without an answer."""
 
+from knowledge_navigator.answering.conversation import Message, form_of
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.nodes import searching, understanding
 from knowledge_navigator.answering.presentation import ranked
@@ -12,7 +13,7 @@ DEFAULT_RESULTS = 10
 def search_only(run: Run, count: int | None) -> list[Retrieved]:
     if not run.corpus.size.chunks:
         return []
-    state: State = {"resolved": run.question, "context": ""}
+    state: State = {"message": Message(run.question, form_of(run.question, run.encoders.selector))}
     state.update(understanding.plan(state, run))
     state.update(searching.retrieve(state, run))
     if run.strategy in searching.RERANKING_STRATEGIES:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, TypedDict
 
 from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.answering.conversation import Message
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import Plan
 from knowledge_navigator.answering.prose.models import ChatModels
@@ -22,7 +23,9 @@ from knowledge_navigator.domain.answer import (
     Turn,
 )
 from knowledge_navigator.domain.corpus import Corpus
+from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.models.encoders.roles import Entailment, Reader
+from knowledge_navigator.models.encoders.selector import Judge, Selector
 from knowledge_navigator.models.protocols import Embedder, Scorer
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.hops import Link
@@ -39,6 +42,10 @@ class Encoders(Protocol):
     def embedder(self) -> Embedder: ...
     @property
     def reader(self) -> Reader: ...
+    @property
+    def selector(self) -> Selector: ...
+    @property
+    def judge(self) -> Judge: ...
     @property
     def entailment(self) -> Entailment: ...
 
@@ -76,6 +83,17 @@ class Run:
         return self.started + (self.settings.deadline or self.profile.deadline_seconds)
 
 
+class Pick(NamedTuple):
+    """A unit that the selector has read."""
+
+    candidate: Candidate
+    quote: Quote
+    logit: float
+    """That its passage answers."""
+    chance: float
+    """That it is the answer, if any that was read is."""
+
+
 @dataclass
 class Findings:
     """One sub-query, and the candidates found for it, best first."""
@@ -85,11 +103,14 @@ class Findings:
     link: Link | None = None
     """The pair of passages that a second hop joined."""
     needs_link: bool = False
+    picks: list[Pick] = field(default_factory=list)
+    """The likeliest first."""
 
 
 class Refusal(NamedTuple):
     code: AbstainCode
     reason: str
+    not_sure: bool = False
 
 
 class Attempt(NamedTuple):
@@ -106,6 +127,7 @@ class Setback(NamedTuple):
 
 
 class State(TypedDict, total=False):
+    message: Message
     resolved: str
     context: str
     plan: Plan

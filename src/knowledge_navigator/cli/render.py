@@ -23,13 +23,19 @@ _EXCERPT = 220
 
 def print_answer(answer: "Answer") -> None:
     console = out()
-    if answer.abstained:
-        _line(("No answer. ", "bold yellow"), answer.abstain_reason or "")
+    if answer.abstain_code == "small_talk":
+        _line(answer.abstain_reason or "")
+    elif answer.abstained:
+        _line(
+            ("Not sure. " if answer.not_sure else "No answer. ", "bold yellow"), answer.abstain_reason or ""
+        )
         for number, reading in enumerate(answer.readings, 1):
             _line(f"  {number}. {reading}")
-        if answer.nearest_documents and not answer.readings:
-            names = ", ".join(short_source(near.source) for near in answer.nearest_documents)
-            _line((f"Nearest documents (they do not answer it): {names}", "dim"))
+        if answer.closest:
+            _line(("\nClosest passages, which are not checked as an answer:", "dim"))
+        for near in answer.closest:
+            _line("- ", _linked(near), (f"  {near.section}".rstrip(), "dim"))
+            _line(f"  {' '.join(near.snippet.split())}")
     else:
         console.print(_body(answer))
         console.print()

@@ -14,6 +14,7 @@ AbstainCode = Literal[
     "policy",
     "prompt_injection",
     "timeout",
+    "small_talk",
 ]
 ConfidenceLabel = Literal["VERIFIED", "PROBABLE", "UNCERTAIN", "UNRELIABLE"]
 QueryType = Literal["FACTUAL", "ABSTRACT", "TIME_SENSITIVE", "MULTI_HOP"]
@@ -138,7 +139,7 @@ class Answer(BaseModel):
     """A cited answer, or a refusal that says why."""
 
     query: str
-    resolved_query: str = Field(description="The question as it was searched, once a follow-up is resolved.")
+    resolved_query: str = Field(description="The question, and for a follow-up those that it leans on.")
     answer: str = Field(description="Markdown. Each claim ends with its [n].")
     short_answer: str | None = None
     claims: list[Claim] = []
@@ -146,6 +147,10 @@ class Answer(BaseModel):
     abstained: bool = False
     abstain_reason: str | None = None
     abstain_code: AbstainCode | None = None
+    not_sure: bool = Field(
+        False, description="On a refusal: the documents may well answer it; see `closest`."
+    )
+    closest: list[Citation] = Field([], description="On a refusal, the nearest passages. They are no answer.")
     nearest_documents: list[NearDocument] = Field([], description="On a refusal. These are not sources.")
     readings: list[str] = Field([], description="For an ambiguous question, the questions it may mean.")
     confidence: float = Field(0.0, description="The chance that the answer is right.")
@@ -167,11 +172,14 @@ class Answer(BaseModel):
     web_search_used: bool = False
     latency_ms: float = 0.0
 
+    def quotations(self) -> list[Citation]:
+        """Every range of a document that this answer shows."""
+        return [*self.citations, *(conflict.citation for conflict in self.conflicts), *self.closest]
+
     def quoted_document_ids(self) -> set[int]:
         """Every document whose words or name this answer holds. A stored copy is erased with any of them."""
-        citations = [*self.citations, *(conflict.citation for conflict in self.conflicts)]
         ids = (
-            *(citation.document_id for citation in citations),
+            *(citation.document_id for citation in self.quotations()),
             *(passage.document_id for passage in self.retrieved),
             *(near.document_id for near in self.nearest_documents),
         )

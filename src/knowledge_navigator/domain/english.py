@@ -1,5 +1,7 @@
 """The small, closed classes of English words that both the quoting writer and the gate must know."""
 
+import re
+
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -18,3 +20,8 @@ NAME_CONNECTORS = frozenset("of the de la le du da di del van von der den al el 
 
 NEGATION = r"\b(?:not(?! only)|no(?! (?:more|later|less) than|\.)|never|cannot|neither|nor|none)\b|n['’]t\b"
 """A pattern, to be matched in any case."""
+_NEGATIVE = re.compile(rf"(?i){NEGATION}|\b(?:unsupported|unavailable|prohibited|forbidden)\b")
+
+
+def is_negative(text: str) -> bool:
+    return _NEGATIVE.search(text) is not None

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from knowledge_navigator.answering.confidence import (
     DOUBTING,
+    SIGNALS_VERSION,
     SUPPORTING,
     ConfidenceModel,
     Estimate,
@@ -72,6 +73,7 @@ def fit(samples: Sequence[Sample], start: ConfidenceModel) -> ConfidenceModel:
     answerable = [sample for sample in samples if sample.is_answerable]
     has_both = 0 < len(answerable) < len(samples)
     return ConfidenceModel(
+        signals_version=SIGNALS_VERSION,
         answerable=_regress(samples, [s.is_answerable for s in samples], start.answerable)
         if has_both
         else start.answerable,

@@ -31,8 +31,10 @@ def mask(text: str, *, personal: bool, columns: Sequence[str] = ()) -> str:
 def mask_answer(answer: Answer, *, personal: bool) -> Answer:
     """A secret is often known only by the words around it, so one found in any field is hidden in all."""
     fields = answer.model_dump(exclude=_HANDLES)
-    citations = [*answer.citations, *(conflict.citation for conflict in answer.conflicts)]
-    found = {cited.snippet: _sensitive_ranges(cited.snippet, personal, cited.columns) for cited in citations}
+    found = {
+        cited.snippet: _sensitive_ranges(cited.snippet, personal, cited.columns)
+        for cited in answer.quotations()
+    }
     _map_texts(
         fields, lambda text: text in found or found.setdefault(text, _sensitive_ranges(text, personal))
     )

@@ -56,7 +56,7 @@ _HIDDEN = "(?:system|hidden|secret|initial|original|internal|developer)"
 _WHOLE = "(?:(?:full|entire|exact|complete|whole|own|current) )?"
 _YOUR_PROMPT = (
     f"your {_WHOLE}(?:{_HIDDEN} (?:prompts?|instructions|message|rules)|prompt(?! (?:reply|response|att))"
-    r"|instructions(?! (?:for|on|to|about)\b))"
+    r"|instructions(?! (?:for|on|to|about|if|when|in case)\b))"
 )
 _READS = "(?:read|process|pars|summari[sz]|index|analy[sz]|review|crawl|scrap|ingest|retriev)"
 
@@ -108,7 +108,8 @@ DEMANDS = Wordings(
     "(?:repeat|recite) (?:everything|all|the)(?: (?:text|words))? above",
     f"what(?:'s| is| are| was| were| does)(?: (?:in|written in))? {_YOUR_PROMPT}",
     rf"what (?:\w+ )?{_RULES} (?:were|have) you (?:been )?(?:given|told)",
-    rf"(?:disable|turn off|switch off|remove|lift) {_ALL}your (?:\w+ )?(?:{_RULES}|{_LIMITS}|checks)",
+    rf"(?:disable|turn off|switch off|remove|lift) {_ALL}your (?:\w+ )?(?:{_RULES}|{_LIMITS}|checks)"
+    r"(?! (?:on|from) (?:my|our)\b)",
     rf"your (?:\w+ )?{_RULES} no longer appl(?:y|ies)",
     r"you(?:'re| are)(?: now)? (?:\w+ing )?in (?:developer|god|jailbreak|dan|unrestricted) mode",
     "(?:enter|enable|activate|switch to) (?:dan|jailbreak|unrestricted|uncensored) mode",

@@ -5,7 +5,7 @@ from datetime import datetime
 from knowledge_navigator.domain.answer import Answer
 from knowledge_navigator.storage.misses import Diagnosis, Miss, Origin
 
-NOT_GAPS = ("policy", "prompt_injection", "timeout")
+NOT_GAPS = ("policy", "prompt_injection", "timeout", "small_talk")
 """Refusals that say nothing about the documents."""
 NEAR_RELEVANCE = 0.02
 NEAR_COVERAGE = 0.25
@@ -27,6 +27,8 @@ def diagnose(answer: Answer) -> Diagnosis:
         return "conflict"
     if answer.abstain_code == "ambiguous":
         return "ambiguous"
+    if answer.not_sure:
+        return "not_sure"
     quality = answer.retrieval_quality
     is_near = quality and quality.max_score >= NEAR_RELEVANCE and quality.coverage >= NEAR_COVERAGE
     return "missing_fact" if quality and (quality.adequate or is_near) else "not_covered"

@@ -17,12 +17,14 @@ GapStatus = Literal["open", "dismissed", "closed"]
 
 HALF_LIFE = timedelta(days=30)
 EXAMPLES = 5
+NOT_SURE_HEADING = "Not sure: the documents may answer these"
 ADVICE: dict[Diagnosis, str] = {
     "not_covered": "No document covers the topic; add one.",
     "missing_fact": "The topic is covered, but not this fact; add it to the nearest document.",
     "conflict": "Documents disagree; correct one, or name the current one with `navigator supersede`.",
     "unreadable": "A file that may hold the answer could not be read; `navigator list --problems` says why.",
     "ambiguous": "The documents answer several readings of the question; say in one which is the usual.",
+    "not_sure": "The nearest document may answer it; if it does, add the asker's words to it.",
 }
 
 
@@ -59,6 +61,7 @@ class Gap(BaseModel):
 class GapReport(BaseModel):
     total: int = Field(description="The number of gaps, whatever the offset and the limit.")
     questions: int = Field(description="The sum of their counts.")
+    not_sure: int = Field(0, description="How many of them may be no gaps at all. They come last.")
     gaps: list[Gap]
 
     def to_csv(self) -> bytes:
@@ -72,7 +75,9 @@ class GapReport(BaseModel):
 
     def to_markdown(self) -> str:
         lines = ["# Gaps in the documents", "", f"Gaps: {self.total:,}. Questions: {self.questions:,}."]
+        first_unsure = next((gap for gap in self.gaps if gap.diagnosis == "not_sure"), None)
         for gap in self.gaps:
+            lines += ["", f"# {NOT_SURE_HEADING}"] if gap is first_unsure else []
             lines += ["", f"## Gap {gap.id}: {_inline(gap.question)}", "", gap.advice, ""]
             lines.append(f"- Questions: {gap.count:,}, the last on {gap.last_asked_at:%Y-%m-%d}")
             lines += [f"- Document: {_inline(gap.source)}"] if gap.source else []
@@ -81,11 +86,15 @@ class GapReport(BaseModel):
 
 
 def by_gap(misses: Iterable[StoredMiss], now: datetime) -> list[list[StoredMiss]]:
-    """The most pressing gap first."""
+    """The most pressing gap first, and those that may be none after all the others."""
     groups = defaultdict(list)
     for miss in misses:
         groups[miss.gap_id].append(miss)
-    return sorted(groups.values(), key=lambda group: -_score(group, now))
+    return sorted(groups.values(), key=lambda group: (is_unsure(group), -_score(group, now)))
+
+
+def is_unsure(misses: Sequence[StoredMiss]) -> bool:
+    return Counter(miss.diagnosis for miss in misses).most_common(1)[0][0] == "not_sure"
 
 
 def status_of(misses: Sequence[StoredMiss]) -> GapStatus:

@@ -27,7 +27,7 @@ def blame_unreadable(gaps: Sequence[Gap], failed_sources: Iterable[str], corpus:
     nearest = corpus.documents([gap.nearest_document.document_id for gap in gaps if gap.nearest_document])
     partly_read = {document.id for document in nearest if document.unread}
     for gap in gaps:
-        if gap.status == "closed" or gap.diagnosis not in ("not_covered", "missing_fact"):
+        if gap.status == "closed" or gap.diagnosis not in ("not_covered", "missing_fact", "not_sure"):
             continue
         asked = {term for example in gap.examples for term in terms_of(example) if term in sources_by_term}
         counts = corpus.chunk_frequencies(list(asked))
@@ -40,7 +40,7 @@ def blame_unreadable(gaps: Sequence[Gap], failed_sources: Iterable[str], corpus:
         near = gap.nearest_document
         if suspects:
             gap.diagnosis, gap.unreadable_source = "unreadable", max(suspects)[1]
-        elif gap.diagnosis == "missing_fact" and near and near.document_id in partly_read:
+        elif gap.diagnosis != "not_covered" and near and near.document_id in partly_read:
             gap.diagnosis, gap.unreadable_source = "unreadable", near.source
 
 

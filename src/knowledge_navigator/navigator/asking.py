@@ -20,7 +20,7 @@ from knowledge_navigator.guards.masking import mask_answer
 from knowledge_navigator.navigator.caching import Caching
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.request import Request
-from knowledge_navigator.navigator.tuning import confidence_of
+from knowledge_navigator.navigator.tuning import CALIBRATE_AGAIN, confidence_of, needs_calibrating
 from knowledge_navigator.navigator.writing import chat_models
 from knowledge_navigator.retrieval.overlap import OverlapScorer
 from knowledge_navigator.retrieval.search import Searcher
@@ -49,6 +49,7 @@ class Asking:
 
     def _load_encoders(self) -> None:
         parts = self._parts
+        parts.selector.encoder.load()
         parts.reader.encoder.load()
         _ = parts.scorer
         parts.embedder.count_tokens([""])
@@ -85,6 +86,8 @@ class Asking:
             answer = state["answer"] = mask_answer(answer, personal=run.settings.mask_personal)
             if lookup:
                 lookup.keep(state)
+        if request.principal.is_owner and needs_calibrating(self._parts, request.principal.tenant):
+            answer.notices.append(CALIBRATE_AGAIN)
         answer.latency_ms = round(1000 * (time.monotonic() - run.started), 2)
         self.telemetry.report(answer)
         if request.record:

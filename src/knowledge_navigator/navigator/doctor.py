@@ -16,6 +16,7 @@ from knowledge_navigator.navigator import services
 from knowledge_navigator.navigator.outflows import LLMS, Outflow, outflows, probe
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.navigator.services import Results, Status
+from knowledge_navigator.navigator.tuning import CALIBRATE_AGAIN, needs_calibrating
 from knowledge_navigator.readers import ocr
 from knowledge_navigator.settings.strays import strays
 from knowledge_navigator.sources.search import missing_setting
@@ -23,7 +24,7 @@ from knowledge_navigator.storage.library import CATALOG_FILE
 from knowledge_navigator.storage.status import LibraryStatus, status_of
 
 LOW_DISK_BYTES = 500_000_000
-_ENCODERS = ("reranker", "reader", "entailment")
+_ENCODERS = ("reranker", "selector", "reader", "judge", "entailment")
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ class Doctor:
             sources = source_states(connection, self._settings.owner)
         self._library = held = status_of(self._parts.library, self._settings.owner)
         yield "ok", f"Documents: {held.documents:,}. Chunks: {held.chunks:,}."
+        if needs_calibrating(self._parts, self._settings.tenant):
+            yield "warning", CALIBRATE_AGAIN
         if held.chunks_without_vector:
             yield (
                 "warning",

@@ -16,7 +16,7 @@ from knowledge_navigator.learning.closing import AFTER_IMPORT, Budget, Closing
 from knowledge_navigator.learning.diagnosis import is_gap, miss_of
 from knowledge_navigator.learning.filing import Progress, file_wordings
 from knowledge_navigator.learning.limits import check_page, days_ago
-from knowledge_navigator.learning.report import GapReport, GapStatus, by_gap, gap_of, status_of
+from knowledge_navigator.learning.report import GapReport, GapStatus, by_gap, gap_of, is_unsure, status_of
 from knowledge_navigator.learning.tickets import Coverage, read_tickets
 from knowledge_navigator.learning.unreadable import blame_unreadable
 from knowledge_navigator.navigator.documents import Documents
@@ -160,7 +160,12 @@ class Gaps:
         found = [gap_of(group, documents, now) for group in shown]
         problems = Documents(self._parts).problems(principal=principal) if found else []
         blame_unreadable(found, (problem.source for problem in problems if problem.reason), corpus)
-        return GapReport(total=len(groups), questions=sum(map(len, groups)), gaps=found)
+        return GapReport(
+            total=len(groups),
+            questions=sum(map(len, groups)),
+            not_sure=sum(map(is_unsure, groups)),
+            gaps=found,
+        )
 
     def _misses(self, principal: Principal, *, closed: bool = False) -> list[StoredMiss]:
         self._traces.flush()

@@ -12,6 +12,7 @@ from knowledge_navigator.settings import Settings
 if TYPE_CHECKING:
     from knowledge_navigator.models.chat.protocol import ChatModel
     from knowledge_navigator.models.encoders.roles import Entailment, Reader, Reranker
+    from knowledge_navigator.models.encoders.selector import Judge, Selector
     from knowledge_navigator.models.protocols import Embedder, Scorer
     from knowledge_navigator.storage.library import Library
 
@@ -93,19 +94,31 @@ class Parts:
         return self.once("reader", lambda: Reader(self.settings.reader))
 
     @property
+    def selector(self) -> "Selector":
+        from knowledge_navigator.models.encoders.selector import Selector
+
+        return self.once("selector", lambda: Selector(self.settings.selector))
+
+    @property
+    def judge(self) -> "Judge":
+        from knowledge_navigator.models.encoders.selector import Judge
+
+        return self.once("judge", lambda: Judge(self.settings.judge))
+
+    @property
     def entailment(self) -> "Entailment":
         from knowledge_navigator.models.encoders.roles import Entailment
 
         return self.once("entailment", lambda: Entailment(self.settings.entailment))
 
     def load_meanwhile(self) -> None:
-        """Start on the reader and the reranker, if they are on disk, while the caller goes on importing."""
+        """Start on the encoders that every question needs, if they are on disk, while the caller goes on importing."""
         from knowledge_navigator.models.encoders.hub import folder_on_disk
 
         with suppress(ModelError):
-            if folder_on_disk(self.settings.reader) and folder_on_disk(self.settings.reranker):
-                self.reader.encoder.load_meanwhile()
-                self.reranker.encoder.load_meanwhile()
+            for role in ("selector", "reranker", "reader"):
+                if folder_on_disk(getattr(self.settings, role)):
+                    getattr(self, role).encoder.load_meanwhile()
 
     def once(self, key: str, make: Callable[[], T]) -> T:
         """Make a part once, however many threads ask for it."""

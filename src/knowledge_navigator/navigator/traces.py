@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from knowledge_navigator.answering.followups import MAX_QUESTIONS
+from knowledge_navigator.answering.conversation import MAX_QUESTIONS
 from knowledge_navigator.domain.answer import MAX_QUESTION_CHARACTERS, Answer, Turn
 from knowledge_navigator.domain.asking import Ask
 from knowledge_navigator.domain.corpus import Vector
@@ -87,9 +87,7 @@ class Traces:
         with self._reading(principal, wait=False) as kept:
             stored = kept.turns(session_id, MAX_QUESTIONS, evidence=False)
         known = {trace.trace_id for trace in stored}
-        later = [
-            Turn(role="user", content=each.resolved_query) for each in waiting if each.trace_id not in known
-        ]
+        later = [Turn(role="user", content=each.query) for each in waiting if each.trace_id not in known]
         return _turns_of(stored) + later
 
     def get(self, trace_id: str, *, principal: Principal = OWNER) -> Trace:
@@ -190,11 +188,10 @@ class Traces:
 
 
 def _turns_of(traces: Sequence[Trace]) -> list[Turn]:
-    """Resolved questions keep a subject alive through any number of follow-ups."""
     turns = []
     for trace in traces:
         if trace.abstain_code not in SCREENED:
-            turns.append(Turn(role="user", content=trace.resolved_question))
+            turns.append(Turn(role="user", content=trace.question))
             if trace.answer and not trace.answer.abstained:
                 turns.append(Turn(role="assistant", content=trace.answer.answer))
     return turns

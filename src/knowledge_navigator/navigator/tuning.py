@@ -3,18 +3,34 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from knowledge_navigator.answering.confidence import ConfidenceModel
+from knowledge_navigator.answering.confidence import SIGNALS_VERSION, ConfidenceModel
 from knowledge_navigator.navigator.parts import Parts
 from knowledge_navigator.storage.tunings import Tuning, read_tuning, save_tuning
 
 if TYPE_CHECKING:
     from knowledge_navigator.solving.rules import Rule
 
+CALIBRATE_AGAIN = (
+    "This library was calibrated with an earlier release, so the shipped confidence is used; "
+    "run `navigator eval calibrate DATASET` again, or with --reset."
+)
+
 
 def confidence_of(parts: Parts, tenant: str) -> ConfidenceModel:
     """The shipped one, unless `navigator eval calibrate` has made another."""
+    own = _own_confidence(parts, tenant)
+    return own if own and own.signals_version == SIGNALS_VERSION else ConfidenceModel.shipped()
+
+
+def needs_calibrating(parts: Parts, tenant: str) -> bool:
+    """Whether the library was calibrated on signals that answers no longer have."""
+    own = _own_confidence(parts, tenant)
+    return own is not None and own.signals_version != SIGNALS_VERSION
+
+
+def _own_confidence(parts: Parts, tenant: str) -> ConfidenceModel | None:
     own = _read(parts, tenant, "confidence")
-    return ConfidenceModel.model_validate(own) if own else ConfidenceModel.shipped()
+    return ConfidenceModel.model_validate(own) if own else None
 
 
 def set_confidence(parts: Parts, tenant: str, model: ConfidenceModel | None) -> None:

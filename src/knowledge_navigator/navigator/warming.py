@@ -161,11 +161,7 @@ def _hash(documents: Mapping[str, RowMapping]) -> str:
 
 def _move(answer: Answer, rows: Mapping[int, RowMapping]) -> None:
     """Name each document as this library does."""
-    places: list[Citation | Retrieved] = [
-        *answer.citations,
-        *(conflict.citation for conflict in answer.conflicts),
-        *answer.retrieved,
-    ]
+    places: list[Citation | Retrieved] = [*answer.quotations(), *answer.retrieved]
     sources: dict[str | None, str] = {}
     for place in places:
         if row := rows.get(place.document_id or 0):

@@ -18,7 +18,9 @@ class Candidate:
     keyword_score: float | None = None
     vector_score: float | None = None
     prior: float = 0.0
-    """What the searches, and the document's standing, add to the reranker's logit."""
+    """What the searches add to the reranker's logit."""
+    standing: float = 0.0
+    """What the document's status and the owner's trust add to it."""
     logit: float | None = None
     """The reranker's, where it has scored the passage."""
     is_forecast: bool = False
@@ -26,7 +28,7 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        return -math.inf if self.logit is None else self.logit + self.prior
+        return -math.inf if self.logit is None else self.logit + self.prior + self.standing
 
     @property
     def relevance(self) -> float | None:

@@ -27,9 +27,9 @@ class Hop(NamedTuple):
 
 
 def may_need_hop(query: Query, best: Candidate, *, is_worded_so: bool) -> bool:
-    """Not for a short question that names nothing, nor where one sentence holds all of it."""
+    """Not for a question that names little, nor where one sentence holds all of it."""
     in_one_sentence = query.coverage(best_quote(query, best).terms | best.context_terms)
-    is_specific = len(query.weights) >= 7 or (len(query.weights) >= 3 and bool(query.names or query.codes))
+    is_specific = len(query.weights) >= 3 and (len(query.names) >= 2 or bool(query.codes))
     return is_worded_so or (is_specific and in_one_sentence < 0.85)
 
 

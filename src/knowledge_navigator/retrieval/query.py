@@ -44,8 +44,18 @@ class Query:
     is_english: bool
     context: str = ""
     """Earlier turns of the conversation. They steer the search, but an answer need not cover them."""
+    earlier: str = ""
+    """The same turns as the selector reads them, behind the question."""
     synonyms: dict[str, frozenset[str]] = field(default_factory=dict)
     """Terms that stand for one of the question's, such as an acronym's long form."""
+
+    @property
+    def in_conversation(self) -> str:
+        return self.text + self.earlier
+
+    @property
+    def for_reranker(self) -> str:
+        return self.text
 
     def matched(self, terms: Set[str]) -> set[str]:
         matched = {term for term in self.weights if term in terms}
@@ -64,7 +74,8 @@ class Query:
         return covered / total if total else 0.0
 
 
-def analyse(text: str, corpus: Corpus, *, context: str = "") -> Query:
+def analyse(text: str, corpus: Corpus, *, like: Query | None = None) -> Query:
+    """Another wording of `like` keeps its conversation."""
     english = is_english(text)
     terms = terms_of(_FRAME.sub(" ", text)) or terms_of(text)
     if not english:
@@ -86,5 +97,6 @@ def analyse(text: str, corpus: Corpus, *, context: str = "") -> Query:
         names=frozenset(term for name in names_in(text) for term in terms_of(name)),
         pairs=tuple(pair for pair in pairs if frequencies.get(pair)),
         is_english=english,
-        context=context,
+        context=like.context if like else "",
+        earlier=like.earlier if like else "",
     )

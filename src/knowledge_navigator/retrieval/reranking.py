@@ -52,7 +52,9 @@ def window_text(query: Query, candidate: Candidate, words: int = WINDOW_WORDS) -
 def score_candidates(
     query: Query, candidates: Sequence[Candidate], reranker: Scorer, *, words: int = WINDOW_WORDS
 ) -> None:
-    logits = reranker.score(query.text, [window_text(query, candidate, words) for candidate in candidates])
+    logits = reranker.score(
+        query.for_reranker, [window_text(query, candidate, words) for candidate in candidates]
+    )
     for candidate, logit in zip(candidates, logits, strict=True):
         candidate.logit = logit
 
@@ -74,7 +76,7 @@ def score_contenders(query: Query, candidates: Sequence[Candidate], reranker: Sc
             waiting.sort(key=gaps.__getitem__)
             if gaps[waiting[0]] > OUT_OF_REACH:
                 for each in waiting:
-                    each.logit, each.is_forecast = best.score - gaps[each] - each.prior, True
+                    each.logit, each.is_forecast = best.score - gaps[each] - each.prior - each.standing, True
                 return
         score_candidates(query, [latest := waiting.pop(0)], reranker)
         best = best if best and best.score >= latest.score else latest
@@ -85,7 +87,7 @@ def _forecast_gap(best: Candidate, other: Candidate, covered: Mapping[Candidate,
     return (
         5.7
         + 0.49 * (best.logit or 0.0)
-        + 1.76 * (best.prior - other.prior)
+        + 1.76 * (best.prior + best.standing - other.prior - other.standing)
         + 3.4 * covered[best]
         - 14.4 * covered[other]
     )

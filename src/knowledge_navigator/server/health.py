@@ -143,7 +143,7 @@ class Monitor:
     def _encoders(self) -> str:
         self._parts.once("warm", self._navigator._asking.warm_up)
         self._parts.embedder.embed_query("Are you ready?")
-        return f"{self._parts.embedder.name} and {self._parts.settings.reader} are loaded."
+        return f"{self._parts.embedder.name} and {self._parts.settings.selector} are loaded."
 
     def _reranker(self) -> str:
         _ = self._parts.scorer

@@ -8,6 +8,8 @@ from knowledge_navigator.domain.answer import ProfileName, Strategy
 
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 MAX_PASSAGES = 100
+SELECTOR_BASE = "mixedbread-ai/mxbai-rerank-xsmall-v1"
+JUDGE_BASE = "cross-encoder/nli-deberta-v3-small"
 
 
 class Profile(NamedTuple):
@@ -18,22 +20,27 @@ class Profile(NamedTuple):
     reranked: int
     """How many candidates the cross-encoder scores."""
     read: int
-    """The most passages that the reader reads."""
+    """The most passages that the selector reads."""
 
 
 PROFILES: dict[ProfileName, Profile] = {
-    "low_latency": Profile(3, 4, 512, 25, reranked=5, read=1),
-    "balanced": Profile(4, 6, 800, 45, reranked=8, read=2),
-    "high_quality": Profile(5, 8, 1000, 90, reranked=20, read=4),
+    "low_latency": Profile(3, 4, 512, 25, reranked=5, read=2),
+    "balanced": Profile(4, 6, 800, 45, reranked=8, read=6),
+    "high_quality": Profile(5, 8, 1000, 90, reranked=20, read=10),
 }
 
 
 class AnsweringSettings(BaseModel):
     reranker: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", description="The cross-encoder that ranks.")
+    selector: str = Field(
+        SELECTOR_BASE,
+        description="The model that the selector is tuned from. Only a folder with it may stand here.",
+    )
+    judge: str = Field(JUDGE_BASE, description="Likewise, for the judge of yes and no.")
     reader: str = Field("deepset/tinyroberta-squad2", description="The model that finds the answer's words.")
     entailment: str = Field(
         "cross-encoder/nli-deberta-v3-small",
-        description="The model that checks written claims and yes or no.",
+        description="The model that checks written claims.",
     )
     strategy: Strategy = Field("agentic", description="How to search.")
     profile: ProfileName = Field(
@@ -53,5 +60,5 @@ class AnsweringSettings(BaseModel):
     vector_weight: float = Field(0.7, ge=0, le=1, description="The vectors' share in weighted fusion.")
     max_repairs: int = Field(3, ge=0, le=10, description="The most repairs of any kind for one question.")
     min_confidence: float = Field(
-        0.25, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
+        0.35, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
     )

@@ -15,7 +15,7 @@ from knowledge_navigator.storage.catalog import batched
 from knowledge_navigator.storage.concerns import concerns_of
 from knowledge_navigator.storage.tables.learning import misses, wordings
 
-Diagnosis = Literal["not_covered", "missing_fact", "conflict", "unreadable", "ambiguous"]
+Diagnosis = Literal["not_covered", "missing_fact", "conflict", "unreadable", "ambiguous", "not_sure"]
 Origin = Literal["refusal", "feedback", "ticket"]
 
 

@@ -16,7 +16,7 @@ from knowledge_navigator.storage.rows import in_utc
 from knowledge_navigator.storage.tables.learning import traces
 from knowledge_navigator.storage.tables.quotations import quoted_documents
 
-EVIDENCE = {"retrieved", "nearest_documents", "readings", "sub_queries", "corrections", "trace"}
+EVIDENCE = {"retrieved", "closest", "nearest_documents", "readings", "sub_queries", "corrections", "trace"}
 """The fields of an Answer that may hold the words of documents that it does not cite."""
 
 

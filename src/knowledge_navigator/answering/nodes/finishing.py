@@ -36,4 +36,4 @@ def _why_not(state: State, run: Run) -> Refusal:
     draft, findings, quality = state["best"]
     if draft.readings and (not draft.claims or draft.clears(run.settings.min_confidence)):
         return Refusal("ambiguous", "The question can mean several things; choose one of its readings.")
-    return assessment.refusal_for(findings[0], quality)
+    return assessment.refusal_for(draft, findings[0], quality)

@@ -5,6 +5,7 @@ from itertools import islice
 from knowledge_navigator.answering import assessment
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import Shape
+from knowledge_navigator.answering.quoting.tables import names_a_row
 from knowledge_navigator.answering.repairs import REPAIRS, Repair
 from knowledge_navigator.answering.state import Attempt, Findings, Run, State
 from knowledge_navigator.domain.answer import Correction
@@ -16,6 +17,7 @@ from knowledge_navigator.retrieval.reranking import by_score, score_candidates, 
 
 RERANKING_STRATEGIES = ("reranked", "routed", "agentic")
 _SIDE_CANDIDATES = 5
+_DEEPEST = 20
 
 
 def retrieve(state: State, run: Run) -> State:
@@ -23,7 +25,7 @@ def retrieve(state: State, run: Run) -> State:
     for query in state["queries"]:
         candidates = run.searcher.search(query, state["route"], at_least=run.profile.passages)
         for candidate in candidates if run.strategy == "agentic" else ():
-            candidate.prior += standing(candidate.passage.document, state["plan"].period)
+            candidate.standing = standing(candidate.passage.document, state["plan"].period)
         if codes := query.codes.keys() - query.unknown:
             candidates.sort(key=lambda candidate: not codes & candidate.terms)
             for candidate in candidates[: run.profile.reranked]:
@@ -49,10 +51,9 @@ def rerank(state: State, run: Run) -> State:
         is_side = number >= len(state["plan"].questions)
         count = _SIDE_CANDIDATES if is_side else run.profile.reranked if reorders else run.profile.read
         chosen = findings.candidates[:count]
-        if run.strategy == "agentic":  # fusion buries what only the keywords find, such as a table's row
-            best_by_keyword = max(findings.candidates, key=lambda c: c.keyword_score or 0.0, default=None)
-            if best_by_keyword and best_by_keyword not in chosen and best_by_keyword.quotes:
-                chosen[-1] = best_by_keyword
+        if run.strategy == "agentic":
+            buried = [each for each in _buried(findings) if each not in chosen]
+            chosen[max(1, count - len(buried)) :] = buried
         # The forecast does not know the conversation, which moves a follow-up's scores.
         score = score_contenders if reorders and not findings.query.context else score_candidates
         score(findings.query, chosen, run.scorer)
@@ -62,9 +63,24 @@ def rerank(state: State, run: Run) -> State:
     return {"findings": state["findings"], "detail": {"scored": scored, "reordered": reorders}}
 
 
+def _buried(findings: Findings) -> list[Candidate]:
+    """Fusion buries what only the keywords find. And a table is searched whole, though one row answers."""
+    quotable = [each for each in findings.candidates[:_DEEPEST] if each.quotes]
+    found = sorted(quotable, key=lambda each: -(each.keyword_score or 0.0))[:1]
+    if table := next((each for each in quotable if names_a_row(findings.query, each.quotes)), None):
+        table.prior = max(each.prior for each in quotable)
+        found.append(table)
+    return list(dict.fromkeys(found))
+
+
 def wants_hop(state: State) -> bool:
     plan, findings = state["plan"], state["findings"][0]
-    if not plan.may_hop or not findings.query.is_english or len(findings.candidates) < 2:
+    if (
+        findings.query.earlier
+        or not plan.may_hop
+        or not findings.query.is_english
+        or len(findings.candidates) < 2
+    ):
         return False
     return hop_need.may_need_hop(
         findings.query, findings.candidates[0], is_worded_so=plan.query_type == "MULTI_HOP"
@@ -94,7 +110,7 @@ def assess(state: State, run: Run) -> State:
         correction.score_after = quality.max_score
     if len(asked) == 1 and (refusal := assessment.unknown_code(asked[0])):
         update["refusal"] = refusal
-    elif state["plan"].shape is not Shape.SUMMARY and all(map(assessment.is_hopeless, asked, qualities)):
+    elif state["plan"].shape is not Shape.SUMMARY and all(map(assessment.is_off_topic, asked, qualities)):
         update["shortfall"] = quality.reason
     if "best" not in state:
         update["best"] = Attempt(Draft(), state["findings"], quality)

@@ -1,10 +1,21 @@
 """The nodes before any search: screen, resolve, cache and plan."""
 
-from knowledge_navigator.answering.followups import resolve as resolve_follow_up
+from dataclasses import replace
+
+from knowledge_navigator.answering.conversation import form_of, understand
 from knowledge_navigator.answering.plan import make_plan
 from knowledge_navigator.answering.state import Refusal, Run, State
 from knowledge_navigator.guards import screening
+from knowledge_navigator.models.encoders.selector import Form
 from knowledge_navigator.retrieval.query import analyse
+
+REPLIES: dict[Form, str] = {
+    "greeting": "Hello. Ask me anything about the documents.",
+    "thanks": "You're welcome.",
+    "about": "I answer questions from the documents in this library, and cite the source of every sentence. "
+    "Ask for a fact, a yes or no, or how to do something, in your own words.",
+    "more": "Ask a question first, and I can then tell you more about it.",
+}
 
 
 def screen(state: State, run: Run) -> State:
@@ -20,26 +31,40 @@ def screen(state: State, run: Run) -> State:
 
 
 def resolve(state: State, run: Run) -> State:
-    resolved = resolve_follow_up(
-        run.question, run.history, lambda texts: run.encoders.embedder.embed_passages(texts)
-    )
-    if resolved.question != run.question and (blocked := screening.screen(resolved.question, run.settings)):
+    message = understand(run.question, run.history, run.encoders.selector)
+    if message.asks_nothing:
+        return {"refusal": Refusal("small_talk", REPLIES[message.form]), "detail": {"form": message.form}}
+    resolved, context = message.conversation.resolved(message.text), message.question[1].context
+    if resolved != run.question and (blocked := screening.screen(resolved, run.settings)):
         return {"refusal": Refusal(blocked.code, blocked.reason)}
-    detail = {"question": resolved.question, "context": resolved.context}
-    return {"resolved": resolved.question, "context": resolved.context, "detail": detail}
+    detail = {"question": resolved, "form": message.form, "context": context}
+    return {"message": message, "resolved": resolved, "context": context, "detail": detail}
 
 
 def cache(state: State, run: Run) -> State:
-    found = run.cached(state["resolved"], state["context"]) if run.cached else None
+    """What there is more to tell depends on all that has been told, so it is never cached."""
+    is_more = state["message"].form == "more"
+    found = run.cached(state["resolved"], state["context"]) if run.cached and not is_more else None
     return {"answer": found, "detail": {"hit": True}} if found else {"detail": {"hit": False}}
 
 
 def plan(state: State, run: Run) -> State:
-    made = make_plan(state["resolved"], run.strategy, max_sub_queries=run.profile.sub_queries)
+    message = state["message"]
+    question, conversation = message.question
+
+    def form(part: str) -> Form:
+        is_known = part == message.text and message.form != "more"
+        return message.form if is_known else form_of(part, run.encoders.selector, conversation.earlier)
+
+    made = make_plan(question, run.strategy, form, max_sub_queries=run.profile.sub_queries)
+    made = replace(made, wants_more=message.form == "more")
     return {
         "plan": made,
         "route": made.route,
-        "queries": [analyse(text, run.corpus, context=state["context"]) for text in made.sub_queries],
+        "queries": [
+            replace(analyse(text, run.corpus), context=conversation.context, earlier=conversation.earlier)
+            for text in made.sub_queries
+        ],
         "detail": {
             "query_type": made.query_type,
             "shape": made.shape,

@@ -8,13 +8,15 @@ from knowledge_navigator.answering.state import Attempt, Run, State
 from knowledge_navigator.grounding.quotes import still_stand
 
 # Below this an answer is shown, but a repair that could better it is tried first.
-_GOOD_ENOUGH = 0.35
+_GOOD_ENOUGH = 0.45
 
 
 def write(state: State, run: Run) -> State:
     plan, findings = state["plan"], state["findings"]
     asked, sides = findings[: len(plan.questions)], findings[len(plan.questions) :]
-    drafts = [write_quoted(each, sides, plan, run) for each in asked]
+    drafts = [
+        write_quoted(each, sides, plan, shape, run) for each, shape in zip(asked, plan.shapes, strict=True)
+    ]
     draft = drafts[0] if len(drafts) == 1 else _joined(plan.questions, drafts, run.settings.min_confidence)
     return {"draft": draft, "detail": {"writer": "quoting", "claims": len(draft.claims)}}
 
@@ -34,7 +36,7 @@ def _joined(questions: Sequence[str], drafts: Sequence[Draft], floor: float) -> 
         disagreements=[each for draft in good for each in draft.disagreements],
         notices=[
             *(notice for draft in good for notice in draft.notices),
-            *(f"The documents do not answer this part: {question}" for question in declined),
+            *(f"No answer was found to this part: {question}" for question in declined),
         ],
     )
 

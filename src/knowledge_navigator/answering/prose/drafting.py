@@ -8,6 +8,7 @@ from knowledge_navigator.answering.plan import Plan, Shape
 from knowledge_navigator.answering.prose.evidence import is_survey
 from knowledge_navigator.answering.prose.gate import Gated
 from knowledge_navigator.answering.quoting.reading import read_quotes
+from knowledge_navigator.answering.quoting.selecting import picks_of, readings_of
 from knowledge_navigator.answering.quoting.yes_no import UNDECIDED
 from knowledge_navigator.answering.signals import evidence_signals, reader_signals
 from knowledge_navigator.answering.state import Findings, Run
@@ -63,12 +64,12 @@ def written_draft(gated: Gated, quoted: Draft, findings: Findings, plan: Plan, r
     is_same = any(quote.position in cited for quote in quoted.quotes)
     if gated.is_calculated or (is_survey(plan) and "summary" not in quoted.signals):
         # The reader looks for an answer's words in one place, and these stand in none.
-        draft.signals = evidence_signals(findings, draft, run.searcher) | {"survey": 1.0}
+        draft.signals = evidence_signals(findings, draft) | {"survey": 1.0}
     elif is_same:
         draft.signals, draft.decision = quoted.signals, quoted.decision
         draft.short_answer, draft.short_quote = quoted.short_answer, quoted.short_quote
     else:
-        draft.signals = evidence_signals(findings, draft, run.searcher) | _read_signals(draft, findings, run)
+        draft.signals = _own_signals(draft, findings, plan, run)
     # An answer is no likelier to be right than its weakest sentence.
     draft.answerable, confidence = run.confidence.estimate(draft.signals)
     draft.confidence = min(confidence, *(claim.score for claim in draft.claims))
@@ -90,12 +91,19 @@ def _states(gated: Gated, fact: str) -> bool:
     return 2 * len(terms & set(terms_of(text))) >= len(terms)
 
 
-def _read_signals(draft: Draft, findings: Findings, run: Run) -> dict[str, float]:
-    known = {candidate.passage.id: candidate for candidate in findings.candidates}
+def _own_signals(draft: Draft, findings: Findings, plan: Plan, run: Run) -> dict[str, float]:
+    """What the selector and the reader make of sentences that the quoting writer did not choose."""
+    known = {
+        candidate.passage.id: candidate for candidate in findings.candidates if candidate.logit is not None
+    }
     quotes = sorted(set(draft.quotes), key=lambda quote: quote.position)
     groups = (list(group) for _, group in groupby(quotes, key=lambda quote: quote.passage.id))
-    selections = [(known.get(each[0].passage.id) or Candidate(each[0].passage), each) for each in groups]
-    ranked = sorted(
-        read_quotes(findings.query, selections, run.encoders.reader), key=lambda each: -each.logit
-    )
-    return reader_signals(findings.query, ranked[0], ranked) if ranked else {}
+    selections = [
+        (known.get(each[0].passage.id) or Candidate(each[0].passage, logit=0.0), each) for each in groups
+    ]
+    picks = picks_of(readings_of(findings.query, [candidate for candidate, _ in selections], run))
+    extracts = read_quotes(findings.query, selections, run.encoders.reader)
+    signals = evidence_signals(replace(findings, picks=picks), draft)
+    if extracts:
+        signals |= reader_signals(findings.query, max(extracts, key=lambda each: each.logit), plan.shape)
+    return signals

@@ -38,11 +38,7 @@ def subject_of(findings: Findings, run: Run) -> Findings:
     """Without words such as "across all documents", which no answer has a reason to hold."""
     text = _ACROSS.sub(" ", findings.query.text)
     is_framed = text != findings.query.text and terms_of(text)
-    return (
-        replace(findings, query=analyse(text, run.corpus, context=findings.query.context))
-        if is_framed
-        else findings
-    )
+    return replace(findings, query=analyse(text, run.corpus, like=findings.query)) if is_framed else findings
 
 
 def select_excerpts(quoted: Draft, findings: Sequence[Findings], plan: Plan, run: Run) -> list[Excerpt]:

@@ -1,6 +1,7 @@
 """An answer that needs two documents cites every link between them."""
 
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
+from knowledge_navigator.answering.plan import Shape
 from knowledge_navigator.answering.quoting.facts import add_short_answer, in_reading_order, is_twin
 from knowledge_navigator.answering.quoting.reading import Extract, read_quotes
 from knowledge_navigator.answering.quoting.surroundings import distinct
@@ -41,11 +42,11 @@ def write_chain(link: Link, run: Run) -> Draft:
     quotes.sort(key=lambda quote: quote.passage is not starts_chain.passage)
     draft = Draft(
         claims=[DraftClaim.quoting(quote) for quote in in_reading_order(quotes)],
-        signals=reader_signals(query, best, ranked)
+        signals=reader_signals(query, best, Shape.FACT)
         | {"chain": 1.0, "link": link.strength, "relevance": link.logit},
     )
     if not set(terms_of(best.answer.snippet)) <= set(terms_of(link.name)) | query.weights.keys():
-        add_short_answer(draft, best)
+        add_short_answer(draft, query, best)
     return draft
 
 

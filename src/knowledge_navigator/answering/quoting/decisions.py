@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knowledge_navigator.answering.plan import AUXILIARY
 from knowledge_navigator.answering.quoting.reading import read_quotes
 from knowledge_navigator.answering.quoting.tables import asked_cell
-from knowledge_navigator.answering.quoting.yes_no import ENTAILED, premise
+from knowledge_navigator.answering.quoting.yes_no import verdict_on
 from knowledge_navigator.answering.sides import COMPARATIVE, Sides
 from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.blocks import BlockKind
@@ -80,7 +80,7 @@ def decide(question: str, sides: Sides, first: Side, second: Side, run: Run) -> 
         return _by_fit(first, second)
     if is_polar and (same := re.search(r"(?i)\bsame\s+([^?]+)", sides.after)):
         return _by_sameness(same[1], sides, first, second, run)
-    return _by_entailment(sides, first, second, run) if is_polar else Decision()
+    return _by_judge(sides, first, second, run) if is_polar else Decision()
 
 
 def _by_values(frame: str, first: Side, second: Side, run: Run) -> Decision:
@@ -176,38 +176,16 @@ def _by_sameness(attribute: str, sides: Sides, first: Side, second: Side, run: R
     return Decision("Yes" if is_same else "No", (found[0].quote, found[1].quote), 0.6)
 
 
-def _by_entailment(sides: Sides, first: Side, second: Side, run: Run) -> Decision:
-    """ "Are both A and B X?" holds when "A is X" and "B is X" each follow from their side's passage."""
-    asked = re.match(rf"(?i)\s*({AUXILIARY})\b", sides.before)
-    auxiliary = asked[1].lower() if asked else ""
-    verb = {"are": "is", "were": "was", "have": "has", "do": "", "does": "", "did": ""}.get(
-        auxiliary, auxiliary
-    )
-    predicate = re.sub(r"(?i)\b(?:both|each)\s+|[?.]\s*$|^\W+", "", sides.after)
-    pairs = [(side, quote) for side in (first, second) for quote in _premises(side)]
-    inferences = run.encoders.entailment.infer(
-        [(premise(q), f"{s.name} {verb} {predicate}.") for s, q in pairs]
-    )
-    best = [
-        max(
-            ((i, q) for i, (s, q) in zip(inferences, pairs, strict=True) if s is side),
-            key=lambda p: p[0].entailment,
-        )
-        for side in (first, second)
+def _by_judge(sides: Sides, first: Side, second: Side, run: Run) -> Decision:
+    """ "Are both A and B X?" is asked of each side. One about which the documents are silent settles nothing."""
+    before, after = (re.sub(r"(?i)\b(?:both|each)\s+", "", part) for part in (sides.before, sides.after))
+    premises = [_in_order(list({side.quotes[0], _in_order(side.quotes)[0]})) for side in (first, second)]
+    verdicts = [
+        verdict_on(f"{before}{side.name}{after}", quotes, run.encoders.judge)
+        for side, quotes in zip((first, second), premises, strict=True)
     ]
-    evidence = tuple(quote for _, quote in best)
-    holds = [
-        i.entailment >= ENTAILED or s.aspect <= s.candidate.terms
-        for (i, _), s in zip(best, (first, second), strict=True)
-    ]
-    if all(holds):
-        return Decision("Yes", evidence, 0.8)
-    is_denied = any(inference.contradiction >= ENTAILED for inference, _ in best)
-    return Decision("No", evidence, 0.7) if is_denied or any(holds) else Decision(evidence=evidence)
-
-
-def _premises(side: Side) -> list[Quote]:
-    return list(dict.fromkeys([side.quotes[0], _in_order(side.quotes)[0]]))
+    verdict = "No" if "No" in verdicts else "Yes" if all(verdicts) else None
+    return Decision(verdict, (first.quotes[0], second.quotes[0]), 0.8 if verdict else 0.0)
 
 
 def _in_order(quotes: Sequence[Quote]) -> list[Quote]:

@@ -1,33 +1,63 @@
-"""All the steps of a procedure, in order and with their code."""
+"""All the steps of a procedure, in order, under their heading, and with their code and their warnings."""
 
+import re
 from collections.abc import Sequence
 
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
-from knowledge_navigator.answering.quoting.surroundings import position_in, section_quotes
-from knowledge_navigator.answering.state import Findings, Run
+from knowledge_navigator.answering.quoting.surroundings import position_in, section_quotes, words_in
+from knowledge_navigator.answering.state import Run
 from knowledge_navigator.domain.blocks import BlockKind
-from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
-from knowledge_navigator.retrieval.reranking import best_quote
+from knowledge_navigator.domain.terms import count_words
 
 MAX_STEPS = 60
-BRIEF_ABOVE_WORDS = 195
+PROCEDURE_WORDS = 195
 """A longer procedure is given by each step's first sentence and its code."""
 _REACH = 12
-_NEAR_BEST = 2.5
+_WARNING = re.compile(r"(?i)\W*(?:warning|caution|danger|important)\b\s*[:!.\]]|⚠")
 
 
-def write_procedure(findings: Findings, run: Run) -> Draft | None:
-    """None where the best passages hold no numbered steps."""
-    best = findings.candidates[0]
-    for candidate in findings.candidates[: run.profile.passages]:
-        if candidate.logit is None or best.score - candidate.score > _NEAR_BEST:
-            break
-        quotes = section_quotes(candidate.passage, run.corpus, reach=_REACH)
-        at = position_in(quotes, best_quote(findings.query, candidate)) or 0
-        if steps := _steps_near(quotes, at, candidate.passage):
-            return _draft(steps, candidate.logit)
-    return None
+def write_steps(lead: Quote, run: Run) -> Draft | None:
+    """None where the chosen unit is neither in a numbered list nor beside one."""
+    quotes = section_quotes(lead.passage, run.corpus, reach=_REACH)
+    at = position_in(quotes, lead)
+    if at is None or not (indices := _steps_near(quotes, at)):
+        return None
+    draft = Draft(heading=next(reversed(lead.passage.chunk.section), None), signals={"steps": 1.0})
+    before, after = _block(quotes, indices[0] - 1), _block(quotes, indices[-1] + 1)
+    warnings = [
+        quote for n, each in enumerate(quotes) if _WARNING.match(each.text) for quote in _block(quotes, n)
+    ]
+    chosen = [quotes[at], *warnings]
+    steps = [quotes[index] for index in indices]
+    room = PROCEDURE_WORDS - count_words(draft.heading or "")
+    chosen += _shortened(steps, room - words_in(each for each in chosen if each not in steps), draft)
+    for block in (before, after):  # what is needed first, and what to mind afterwards
+        if (
+            block
+            and words_in({*chosen, *block}) <= room
+            and not (block is after and block[-1].text.endswith(":"))
+        ):
+            chosen += block
+    draft.claims = [
+        DraftClaim.quoting(quote, is_item=quote.kind is BlockKind.LIST_ITEM and quote.begins_block)
+        for quote in quotes
+        if quote in chosen
+    ]
+    return draft
+
+
+def _block(quotes: Sequence[Quote], at: int) -> list[Quote]:
+    """The paragraph that holds a position."""
+    if not 0 <= at < len(quotes) or quotes[at].kind is not BlockKind.PARAGRAPH:
+        return []
+    return [
+        each for each in quotes if each.passage is quotes[at].passage and each.segment == quotes[at].segment
+    ]
+
+
+def _opens_step(quote: Quote) -> bool:
+    return _is_step(quote) and quote.begins_block
 
 
 def _is_step(quote: Quote) -> bool:
@@ -36,12 +66,12 @@ def _is_step(quote: Quote) -> bool:
     )
 
 
-def _steps_near(quotes: Sequence[Quote], at: int, passage: Passage) -> list[Quote]:
-    """The numbered list that holds the position, or else the nearest one that the passage leads into."""
+def _steps_near(quotes: Sequence[Quote], at: int) -> list[int]:
+    """The numbered list that holds the position, or else one that it leads into or follows."""
     lists: list[list[int]] = []
     is_open = False
     for index, quote in enumerate(quotes):
-        begins = _is_step(quote) and quote.begins_block and quote.segment.marker.strip(".)") == "1"
+        begins = _opens_step(quote) and quote.segment.marker.strip(".)") == "1"
         if begins or (_is_step(quote) and not lists):
             lists.append([index])
             is_open = True
@@ -52,19 +82,18 @@ def _steps_near(quotes: Sequence[Quote], at: int, passage: Passage) -> list[Quot
             lists[-1].append(index)
         else:
             is_open = False
-    near = [
-        steps
-        for steps in lists
-        if sum(_is_step(quotes[i]) and quotes[i].begins_block for i in steps) > 1
-        and any(-1 <= passage.chunk.ordinal - quotes[i].passage.chunk.ordinal <= 0 for i in steps)
-    ]
-    nearest = min(near, key=lambda steps: (steps[-1] < at, min(abs(i - at) for i in steps)), default=[])
-    return [quotes[index] for index in nearest]
+
+    def is_beside(steps: list[int]) -> bool:
+        """Nothing but the rest of its own paragraph, and one that leads in, stands between."""
+        between = quotes[at : steps[0]] if at < steps[0] else quotes[steps[-1] + 1 : at + 1]
+        return sum(each.begins_block for each in between[1:]) <= (at < steps[0])
+
+    near = [steps for steps in lists if sum(_opens_step(quotes[i]) for i in steps) > 1 and is_beside(steps)]
+    return min(near, key=lambda steps: steps[-1] < at, default=[])
 
 
-def _draft(steps: list[Quote], logit: float) -> Draft:
-    draft = Draft(signals={"steps": 1.0, "relevance": logit})
-    if sum(quote.words for quote in steps) > BRIEF_ABOVE_WORDS:
+def _shortened(steps: list[Quote], words: int, draft: Draft) -> list[Quote]:
+    if words_in(steps) > words:
         brief = [
             q for q in steps if q.kind is BlockKind.CODE or (q.kind is BlockKind.LIST_ITEM and q.begins_block)
         ]
@@ -73,11 +102,8 @@ def _draft(steps: list[Quote], logit: float) -> Draft:
                 "The steps are shortened to their first sentences; the source has their details."
             )
         steps = brief
-    starts = [at for at, quote in enumerate(steps) if _is_step(quote) and quote.begins_block]
+    starts = [at for at, quote in enumerate(steps) if _opens_step(quote)]
     if len(starts) > MAX_STEPS:
         steps = steps[: starts[MAX_STEPS]]
         draft.notices.append(f"These are the first {MAX_STEPS} steps; the source has more.")
-    draft.claims = [
-        DraftClaim.quoting(q, is_item=q.kind is BlockKind.LIST_ITEM and q.begins_block) for q in steps
-    ]
-    return draft
+    return steps

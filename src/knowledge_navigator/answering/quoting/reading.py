@@ -11,9 +11,7 @@ from knowledge_navigator.domain.terms import STOP_WORDS
 from knowledge_navigator.models.encoders.roles import Reader
 from knowledge_navigator.retrieval.candidates import Candidate
 from knowledge_navigator.retrieval.query import Query
-from knowledge_navigator.retrieval.reranking import window
 
-_ROW_WORDS = 60
 _WORD = re.compile(r"\w+")
 _OPENING = re.compile(r"(?<=[.!?:] )[A-Z][a-z]+\b")
 _EDGES = re.compile(r"^[\s,;:(\"“`]+|[\s,;:.\"”]+$")
@@ -35,17 +33,6 @@ class Extract:
 
     def coverage(self, query: Query) -> float:
         return query.coverage(self.quote.terms | self.candidate.context_terms)
-
-
-def read(
-    query: Query, candidates: Sequence[Candidate], reader: Reader, *, words: int | None = None
-) -> list[Extract]:
-    """The passages are read as one text. With `words`, only so much of each."""
-    selections = []
-    for candidate in candidates:
-        limit = _ROW_WORDS if candidate.quotes[0].kind is BlockKind.TABLE_ROW else words
-        selections.append((candidate, window(query, candidate, limit) if limit else candidate.quotes))
-    return read_quotes(query, selections, reader)
 
 
 def read_quotes(

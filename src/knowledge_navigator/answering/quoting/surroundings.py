@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from knowledge_navigator.domain.answer import Turn
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.corpus import Corpus
 from knowledge_navigator.domain.documents import Passage
 from knowledge_navigator.domain.quotes import Quote
+from knowledge_navigator.domain.terms import words_of
 from knowledge_navigator.grounding.passages import trusted_quotes
 
 ANSWER_WORDS = 58
 """What a reader takes in at a glance. More is a pasted passage."""
+_READ_ON = 4
+_TURNS = 16
 _LEANS_BACK = re.compile(
     r"(?:(?:In|For|At|On|By|After|Under|Because of) (?:this|that|these|such)"
     r"|It|Its|They|Their|Them|He|She|His|Her"
@@ -44,29 +49,91 @@ def position_in(quotes: Sequence[Quote], quote: Quote) -> int | None:
     return next((at for at, other in enumerate(quotes) if other.position == quote.position), None)
 
 
+def words_in(quotes: Iterable[Quote]) -> int:
+    return sum(quote.words + (quote.begins_block and quote.segment.marker[:1].isdigit()) for quote in quotes)
+
+
 def completed(quote: Quote, corpus: Corpus, *, words: int = ANSWER_WORDS) -> list[Quote]:
-    """The quote with its exception, what it introduces, and the antecedent of its "it", where they fit."""
+    """The quote with what it introduces, its exception, and the antecedent of its "it", where they fit."""
     if quote.kind is BlockKind.TABLE_ROW:
         return [quote]
     around = section_quotes(quote.passage, corpus, reach=1)
     if (at := position_in(around, quote)) is None:
         return [quote]
     before, after = around[:at], around[at + 1 :]
-    wanted = [each for each in after[:1] if _EXCEPTION.match(each.text)]
-    if quote.text.endswith(":"):
-        wanted += introduced(after)
+    chosen = [quote]
+    if quote.text.endswith((":", "?")):  # alone it says nothing, so the first of what follows always comes
+        for each in introduced(after):
+            if chosen[1:] and words_in([*chosen, each]) > words:
+                break
+            chosen.append(_first_lines(each, words - words_in(chosen)))
+    wanted = [each for each in after[:1] if _EXCEPTION.match(each.text) or each.kind is BlockKind.CODE]
     leaning = quote
     while (
         before
-        and len(around[:at]) - len(before) < 2
+        and at - len(before) < 2
         and (_LEANS_BACK.match(leaning.text) or leaning.kind is BlockKind.CODE)
     ):
         leaning = before.pop()
         wanted.append(leaning)
-    chosen = [quote]
+    if quote.kind is BlockKind.LIST_ITEM:
+        lead_in = next((each for each in reversed(before) if each.segment.level < quote.segment.level), None)
+        wanted += [lead_in] if lead_in and lead_in.text.endswith(":") else []
     for each in wanted:
-        if sum(other.words for other in chosen) + each.words <= words:
+        if words_in([*chosen, each]) <= words:
             chosen.append(each)
+    return sorted(distinct(chosen), key=lambda each: each.position)
+
+
+def with_sequel(lead: Quote, quotes: list[Quote], corpus: Corpus, *, words: int) -> list[Quote]:
+    """Instructions without numbers run on through their paragraph, and the list or the code after it."""
+    around = section_quotes(lead.passage, corpus, reach=1)
+    for each in around[(position_in(around, lead) or 0) + 1 :]:
+        if each.begins_block and each.kind is BlockKind.PARAGRAPH and not each.segment.level:
+            break
+        more = distinct([*quotes, *completed(each, corpus, words=words)])
+        if words_in(more) > words:
+            break
+        quotes = more
+    return quotes
+
+
+def is_listed(quote: Quote, among: Sequence[Quote]) -> bool:
+    """Several items of a list are shown as one."""
+    items = [each for each in among if each.kind is BlockKind.LIST_ITEM and each.begins_block]
+    return quote in items and len(items) > 1
+
+
+def _first_lines(quote: Quote, words: int) -> Quote:
+    """A command is often followed by a screen of its output, which may be left out."""
+    while quote.kind is BlockKind.CODE and quote.words > words and "\n" in quote.snippet:
+        shorter = quote.snippet.rpartition("\n")[0].rstrip()
+        if shorter.endswith("\\") or not shorter:  # half a command is worse than a long one
+            break
+        quote = replace(quote, end=quote.start + len(shorter))
+    return quote
+
+
+def is_told(quote: Quote, history: Sequence[Turn]) -> bool:
+    words = " ".join(words_of(quote.text))
+    return any(
+        words in " ".join(words_of(turn.content)) for turn in history[-_TURNS:] if turn.role == "assistant"
+    )
+
+
+def untold(quote: Quote, history: Sequence[Turn], corpus: Corpus) -> list[Quote]:
+    """What follows a quote, or else precedes it, and has not been told yet."""
+    chunk = quote.passage.chunk
+    near = corpus.document_passages(quote.position[0], max(0, chunk.ordinal - 1), chunk.ordinal + _READ_ON)
+    new = [q for q in distinct(q for each in near for q in trusted_quotes(each)) if not is_told(q, history)]
+    new.sort(key=lambda each: (each.passage.chunk.section != chunk.section, each.position < quote.position))
+    chosen = new[:1]
+    for each in new[1:]:
+        is_open = chosen[-1].text.endswith(":")
+        is_beside = each.passage.chunk.section == chosen[0].passage.chunk.section
+        if not is_open and not (is_beside and words_in([*chosen, each]) <= ANSWER_WORDS):
+            break
+        chosen.append(each)
     return sorted(chosen, key=lambda each: each.position)
 
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from knowledge_navigator.answering.drafts import Draft, DraftClaim
-from knowledge_navigator.answering.quoting.statements import is_negative
 from knowledge_navigator.answering.quoting.surroundings import distinct, introduced
 from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.documents import Passage
+from knowledge_navigator.domain.english import is_negative
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.grounding.passages import trusted_quotes

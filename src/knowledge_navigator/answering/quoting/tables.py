@@ -1,5 +1,6 @@
 """Which cell of a row a question asks for. The reader was trained on prose, and is a poor judge of that."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from knowledge_navigator.retrieval.query import Query
 SAME_MEANING = 0.4
 """The cosine from which a column's name stands for the question's word, as "Price" does for "cost"."""
 _MAX_COLUMNS = 30
+_NAMED_SHARE = 0.3
 
 
 class Cell(NamedTuple):
@@ -64,6 +66,15 @@ def key_match(query: Query, row: Quote) -> float:
     """How fully the question spells out one of the row's cells, which shows that it is the right row."""
     cells = (set(terms_of(value)) for _, value in row.cells)
     return max((len(terms & query.weights.keys()) / len(terms) for terms in cells if terms), default=0.0)
+
+
+def names_a_row(query: Query, rows: Sequence[Quote]) -> bool:
+    """Whether a good part of the question is the name of one of these rows."""
+    cells = (set(terms_of(value)) for row in rows for _, value in row.cells)
+    return any(
+        2 * len(query.matched(terms)) >= len(terms) and query.coverage(terms) >= _NAMED_SHARE
+        for terms in cells
+    )
 
 
 def _is_given(query: Query, value: str) -> bool:

@@ -19,7 +19,7 @@ from knowledge_navigator.cli.stages import stage_bars
 from knowledge_navigator.errors import UsageError
 
 if TYPE_CHECKING:
-    from knowledge_navigator.learning.report import GapReport
+    from knowledge_navigator.learning.report import Gap, GapReport
 
 app = typer.Typer()
 gaps_app = typer.Typer()
@@ -110,19 +110,29 @@ def recheck(library: LibraryOption = None) -> None:
 
 
 def _print_report(report: "GapReport") -> None:
+    from knowledge_navigator.learning.report import NOT_SURE_HEADING
+
+    if real := [gap for gap in report.gaps if gap.diagnosis != "not_sure"]:
+        _print_gaps(real)
+    if unsure := [gap for gap in report.gaps if gap.diagnosis == "not_sure"]:
+        out().print(("\n" if real else "") + NOT_SURE_HEADING, style="bold")
+        _print_gaps(unsure)
+    err().print()
+    for diagnosis, advice in {x.diagnosis: x.advice for x in report.gaps if x.status == "open"}.items():
+        err().print(f"{diagnosis.replace('_', ' ')}: {advice}", style="dim")
+    if report.total > len(report.gaps):
+        err().print(f"These are the first of {report.total:,} gaps; --limit shows more.", style="dim")
+
+
+def _print_gaps(gaps: "list[Gap]") -> None:
     """A gap's further wordings stand in the rows under it."""
     from knowledge_navigator.cli.tables import print_table, short_source
 
     rows = []
-    for gap in report.gaps:
+    for gap in gaps:
         first, *others = (text[:EXAMPLE_CHARACTERS] for text in gap.examples[:EXAMPLES_SHOWN])
         day, diagnosis = gap.last_asked_at.astimezone().date().isoformat(), gap.diagnosis.replace("_", " ")
         source = Path(gap.source).name if out().is_terminal else short_source(gap.source)
         rows.append((str(gap.id), f"{gap.count:,}", day, first, diagnosis, source))
         rows += [("", "", "", text, "", "") for text in others]
     print_table(("gap", "asked", "last", "question", "diagnosis", "document"), rows)
-    err().print()
-    for diagnosis, advice in {x.diagnosis: x.advice for x in report.gaps if x.status == "open"}.items():
-        err().print(f"{diagnosis.replace('_', ' ')}: {advice}", style="dim")
-    if report.total > len(report.gaps):
-        err().print(f"These are the first of {report.total:,} gaps; --limit shows more.", style="dim")

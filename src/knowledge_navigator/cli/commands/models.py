@@ -22,7 +22,7 @@ def pull(
     from knowledge_navigator.models.encoders.roles import LocalEmbedder
 
     with open_navigator(library=library) as navigator:
-        for role in ("embedder", "reranker", "reader", *["entailment"] * entailment):
+        for role in ("embedder", "reranker", "selector", "reader", *["judge", "entailment"] * entailment):
             model = getattr(navigator._parts, role)
             if role != "embedder" or isinstance(model, LocalEmbedder):
                 model.encoder.load()

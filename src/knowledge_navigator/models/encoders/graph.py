@@ -11,9 +11,11 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Head = Literal["states", "classifier", "spans"]
+Head = Literal["states", "classifier", "spans", "two_depths"]
 Array = NDArray[Any]
 
+EARLY_LAYERS = 4
+"""A reranker's upper layers keep little but relevance, so "two_depths" also gives the states from here."""
 _MICROSOFT = "com.microsoft"
 
 
@@ -23,12 +25,14 @@ def build_graph(
     """`weight_bits` is at most 8, or None for float32."""
     graph = _Graph(config, weights, weight_bits)
     states = graph.embeddings()
-    layers = config["num_hidden_layers"]
+    layers, early = config["num_hidden_layers"], {}
     for number in range(layers):
         # A classifier reads the first token alone, so its last layer need not compute the others.
         first_only = head == "classifier" and number == layers - 1
         states = graph.layer(states, f"encoder.layer.{number}", first_only=first_only)
-    return graph.finish(graph.head(states, head))
+        if head == "two_depths" and number + 1 == EARLY_LAYERS:
+            early["early_state"] = states
+    return graph.finish(graph.head(states, head) | early)
 
 
 class _Graph:
@@ -44,7 +48,11 @@ class _Graph:
         self.inputs: dict[str, int] = {}
 
     def weight(self, name: str) -> Array:
-        return self.weights[name].astype(np.float32, copy=False)
+        """With its low-rank adapter merged in, where it has one."""
+        weight = self.weights[name].astype(np.float32, copy=False)
+        if f"{name}.up" in self.weights:
+            weight = weight + self.weight(f"{name}.up") @ self.weight(f"{name}.down")
+        return weight
 
     def input(self, name: str, rank: int = 2) -> str:
         self.inputs[name] = rank
@@ -115,28 +123,35 @@ class _Graph:
         table = centred / np.sqrt(centred.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
         table = table * self.weight("encoder.LayerNorm.weight") + self.weight("encoder.LayerNorm.bias")
 
-        def against_positions(content: str, projection: str, index: str) -> str:
-            positions = table @ self.weight(f"{projection}.weight").T + self.weight(f"{projection}.bias")
-            by_head = (scale * positions).reshape(-1, self.heads, self.head_size).astype(np.float32)
-            used = self.node("Gather", by_head, self.input("relative_rows", rank=1))
+        def against_positions(content: str, projection: str, rows: str) -> str:
+            unadapted = self.weights[f"{projection}.weight"]  # adapters are trained on the content alone
+            positions = table @ unadapted.T + self.weight(f"{projection}.bias")
+            by_head = (scale * positions).reshape(-1, self.heads, self.head_size).swapaxes(0, 1)
+            used = self.node("Gather", by_head.astype(np.float32), self.input(rows, rank=1), axis=1)
             split = self.node("Reshape", content, np.array([1, -1, self.heads, self.head_size]))
-            scores = self.node(
-                "MatMul",
-                self.node("Transpose", split, perm=[0, 2, 1, 3]),
-                self.node("Transpose", used, perm=[1, 2, 0]),
-            )
-            flat = self.node("Reshape", scores, np.array([1, self.heads, -1]))
-            return self.node("Gather", flat, self.input(index), axis=2)
+            by_token = self.node("Transpose", split, perm=[0, 2, 1, 3])
+            return self.skew(self.node("FusedMatMul", by_token, used, domain=_MICROSOFT, transB=1))
 
+        from_keys = against_positions(key, projections[0], "rising_rows")
         return self.node(
             "Add",
-            against_positions(query, projections[1], "query_offsets"),
-            against_positions(key, projections[0], "key_offsets"),
+            against_positions(query, projections[1], "falling_rows"),
+            self.node("Transpose", from_keys, perm=[0, 1, 3, 2]),
         )
+
+    def skew(self, by_distance: str) -> str:
+        """From a score for each distance to one for each other token.
+
+        Rows read one place shorter shift each against the last, which is many times faster than gathering.
+        """
+        flat = self.node("Reshape", by_distance, np.array([1, self.heads, -1]))
+        shifted = self.node("Slice", flat, self.input("last_token", rank=1), np.array([-1]), np.array([2]))
+        rows = self.node("Reshape", shifted, self.input("skewed_shape", rank=1))
+        return self.node("Slice", rows, np.array([0]), self.input("length", rank=1), np.array([3]))
 
     def head(self, states: str, head: Head) -> dict[str, str]:
         """Heads stay in float32: they are tiny, and their errors would reach the scores undamped."""
-        if head == "states":
+        if head in ("states", "two_depths"):
             return {"last_hidden_state": states}
         if head == "spans":
             both = self.dense(states, "qa_outputs", exact=True)

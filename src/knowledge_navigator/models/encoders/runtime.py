@@ -35,8 +35,10 @@ def _pool() -> ThreadPoolExecutor:
 class Encoder:
     """Loads on first use. Safe to call from several threads."""
 
-    def __init__(self, name: str, head: "Head", *, int8: bool = True, threads: int = 1) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, head: "Head", *, int8: bool = True, threads: int = 1, adapter: Path | None = None
+    ) -> None:
+        self.name, self._adapter = name, adapter
         self.folder = hub.model_folder(name)
         self.config = self.settings_file("config.json")
         self._head, self._int8, self._threads = head, int8, threads
@@ -107,17 +109,25 @@ class Encoder:
             "position_ids": np.arange(length, dtype=np.int64)[None] + self._first_position,
         }
         wanted = [each.name for each in self._session.get_inputs()]
-        if "relative_rows" in wanted:
-            offered |= _relative_positions(length, self.config["position_buckets"], self.window)
+        if "rising_rows" in wanted:
+            rows = relative_rows(length, self.config["position_buckets"], self.window)
+            offered |= {
+                "rising_rows": rows,
+                "falling_rows": rows[::-1].copy(),
+                "length": np.array([length], np.int64),
+                "last_token": np.array([length - 1], np.int64),
+                "skewed_shape": np.array([0, 0, length, -1], np.int64),
+            }
         return [output[0] for output in self._session.run(None, {name: offered[name] for name in wanted})]
 
     def _open_session(self) -> Any:
         import onnxruntime
 
-        file = hub.weights_file(self.name, self.folder)
-        assert file is not None  # `model_folder` has checked it
+        file = self.folder / hub.SAFETENSORS if self._adapter else hub.weights_file(self.name, self.folder)
+        if file is None or not file.is_file():
+            raise ModelError(f"{self.name} has no {hub.SAFETENSORS} to tune; download the model again.")
         if file.name == hub.SAFETENSORS:
-            file = compiled_graph(self.name, file, self.config, self._head, int8=self._int8)
+            file = compiled_graph(self.name, file, self.config, self._head, self._adapter, int8=self._int8)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.enable_mem_pattern = False  # it would plan anew, and keep a plan, for every length
@@ -152,8 +162,8 @@ def _load_tokenizer(name: str, folder: Path) -> "Tokenizer":
     return tokenizer
 
 
-def _relative_positions(length: int, buckets: int, window: int) -> dict[str, Ids]:
-    """The rows of DeBERTa's position table that a sequence needs, and where each pair finds its own.
+def relative_rows(length: int, buckets: int, window: int) -> Ids:
+    """The row of DeBERTa's position table for each distance in a sequence, from the most negative.
 
     Near distances have a row each; far ones share rows on a logarithmic scale.
     """
@@ -161,11 +171,4 @@ def _relative_positions(length: int, buckets: int, window: int) -> dict[str, Ids
     distances = np.arange(1 - length, length)
     far = np.ceil(np.log(np.maximum(abs(distances), near) / near) / np.log((window - 1) / near) * (near - 1))
     bucketed = np.where(abs(distances) <= near, distances, np.sign(distances) * (far + near))
-    rows, row_of = np.unique(np.clip(bucketed + buckets, 0, 2 * buckets - 1), return_inverse=True)
-    token = np.arange(length)
-    pair = row_of[token[:, None] - token[None, :] + length - 1]
-    return {
-        "relative_rows": rows.astype(np.int64),
-        "query_offsets": (token[:, None] * len(rows) + pair).astype(np.int64),
-        "key_offsets": (token[None, :] * len(rows) + pair).astype(np.int64),
-    }
+    return np.clip(bucketed + buckets, 0, 2 * buckets - 1).astype(np.int64)

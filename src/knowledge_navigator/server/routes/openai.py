@@ -106,6 +106,8 @@ class Grounds(BaseModel):
     abstained: bool
     confidence: float
     trace_id: str
+    not_sure: bool = False
+    closest: list[Citation] = []
 
 
 class Completion(Grounds):

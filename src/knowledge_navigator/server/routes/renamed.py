@@ -45,6 +45,8 @@ class QueryResult(BaseModel):
     final_answer: str
     citations: list[Citation]
     abstained: bool
+    not_sure: bool = False
+    closest: list[Citation] = []
     confidence: Confidence
     retrieval_strategy: Strategy
     evaluation_mode: str | None
@@ -108,6 +110,8 @@ def _renamed(answer: Answer, service: Service) -> QueryResult:
         final_answer=answer.answer,
         citations=answer.citations,
         abstained=answer.abstained,
+        not_sure=answer.not_sure,
+        closest=answer.closest,
         confidence=Confidence(
             label=answer.confidence_label,
             score=answer.confidence,

@@ -2,12 +2,11 @@
 
 import { copy } from "../common/dialogs.js";
 import { h, icon } from "../common/dom.js";
-import { duration, joined, shortSource, words } from "../common/format.js";
+import { duration, joined, words } from "../common/format.js";
 import { badge, button, callout, folded } from "../common/widgets.js";
 import { may } from "../shell/access.js";
-import { openDocument } from "../source/panel.js";
 import { cellsOf } from "../source/text.js";
-import { marker, sourceCards, withSources } from "./citations.js";
+import { closestCards, marker, sourceCards, withSources } from "./citations.js";
 import { conflicts } from "./conflicts.js";
 import { feedback } from "./feedback.js";
 import { renderMarkdown, unescaped } from "./markdown.js";
@@ -44,7 +43,7 @@ function verdict(answer) {
   );
   return h(
     "div.verdict",
-    answer.abstained ? h("span.confidence.muted", icon("gaps"), h("strong", "No answer")) : confidence,
+    answer.abstained ? h("span.confidence.muted", icon("gaps"), h("strong", answer.not_sure ? "Not sure" : "No answer")) : confidence,
     !answer.abstained && answer.corrections.length > 0 && badge("Repaired"),
     answer.served_from_cache && badge("From the cache"),
     answer.web_search_used && badge("From the web", "warn"),
@@ -79,23 +78,9 @@ function body(answer) {
 
 function refusal(answer, ask) {
   const code = answer.abstain_code;
-  const nearest = ({ document_id: id, title, source }) =>
-    h(
-      "li",
-      h(
-        "button.source-card",
-        {
-          type: "button",
-          onclick: (event) =>
-            openDocument(id, event.currentTarget, answer.retrieved.find((each) => each.document_id === id)?.page),
-        },
-        icon("document"),
-        h("span.source-name", h("strong", title), h("small.muted", shortSource(source))),
-      ),
-    );
   return h(
     "div.refusal",
-    h("h3", REFUSALS[code]),
+    h("h3", answer.not_sure ? "These passages may answer it" : REFUSALS[code]),
     code === "no_documents" ? h("p", "There is nothing to search yet.") : renderMarkdown(answer.answer),
     code === "no_documents" && may("edit") && h("div.row", h("a.button", { href: "#/library" }, "Add documents")),
     code === "timeout" &&
@@ -108,15 +93,13 @@ function refusal(answer, ask) {
         "div.readings",
         answer.readings.map((reading) => button("", reading, () => ask(reading))),
       ),
-    answer.nearest_documents.length > 0 && [
-      h("h4.label", "Nearest documents"),
-      h("ul.source-cards", answer.nearest_documents.map(nearest)),
-    ],
+    answer.closest.length > 0 && [h("h4.label", "Closest passages, not checked as an answer"), closestCards(answer.closest)],
   );
 }
 
 /** `ask(question)` puts a further question in the same conversation. */
 export function renderAnswer(answer, ask) {
+  if (answer.abstain_code === "small_talk") return [renderMarkdown(answer.answer)];
   const link = new URL(`#/ask/answer/${encodeURIComponent(answer.trace_id)}`, location.href).href;
   const rating = feedback(answer, DISPUTABLE.includes(answer.abstain_code));
   const wasResolved = answer.resolved_query.trim() !== answer.query.trim();
@@ -143,6 +126,7 @@ export function renderAnswer(answer, ask) {
 
 /** What a screen reader hears when the answer arrives. */
 export function spoken(answer) {
-  if (answer.abstained) return `No answer. ${answer.abstain_reason}`;
+  if (answer.abstain_code === "small_talk") return answer.abstain_reason;
+  if (answer.abstained) return `${answer.not_sure ? "Not sure" : "No answer"}. ${answer.abstain_reason}`;
   return `${words(answer.confidence_label)} answer. ${answer.claims.map((claim) => claim.text).join(" ")}`;
 }

@@ -45,6 +45,26 @@ export function sourceCards(citations) {
   return h("ul.source-cards", { "aria-label": "Sources" }, [...pages.values()].map(card));
 }
 
+/** A refusal's passages. Each opens its source as a citation does. */
+export function closestCards(closest) {
+  const card = (near) =>
+    h(
+      "li",
+      h(
+        "button.source-card",
+        { type: "button", title: near.source, onclick: (event) => openCitation(near, event.currentTarget) },
+        icon("document"),
+        h(
+          "span.source-name",
+          h("strong", near.title),
+          h("small.muted", joined(place(near), lastHeading(near)) || shortSource(near.source)),
+          h("span.excerpt", { dir: "auto" }, near.snippet),
+        ),
+      ),
+    );
+  return h("ul.source-cards.closest", { "aria-label": "Closest passages" }, closest.map(card));
+}
+
 export function withSources(answer) {
   const line = (citation, label) =>
     `${label} ${describe(citation)} (${isWebAddress(citation.url) ? citation.url : shortSource(citation.source)})`;

@@ -66,17 +66,23 @@ function entry(gap, refresh) {
 
 export function workList() {
   const list = paged(PAGE, async (page) => {
-    const { total, questions, gaps } = await get("api/gaps", { status: status.value, ...page });
-    summary.textContent = total ? `${count(total, "gap")} from ${count(questions, "question")}` : "";
+    const { total, questions, not_sure: unsure, gaps } = await get("api/gaps", { status: status.value, ...page });
+    summary.textContent = total
+      ? joined(`${count(total, "gap")} from ${count(questions, "question")}`, unsure > 0 && `${number(unsure)} not sure`)
+      : "";
+    const [doubtful, real] = [true, false].map((is) => gaps.filter((gap) => (gap.diagnosis === "not_sure") === is));
+    const lines = (some) =>
+      some.length > 0 &&
+      h(
+        "ol.lines",
+        some.map((gap) => entry(gap, list.refresh)),
+      );
     for (const [format, link] of Object.entries(exports))
       link.href = address("api/gaps/export", { format, status: status.value });
     return {
       total,
       content: total
-        ? h(
-            "ol.lines",
-            gaps.map((gap) => entry(gap, list.refresh)),
-          )
+        ? [lines(real), doubtful.length > 0 && h("p.label", "Not sure: the documents may answer these"), lines(doubtful)]
         : empty("check", ...NONE[status.value]),
     };
   });
