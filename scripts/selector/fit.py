@@ -1,4 +1,4 @@
-"""Fit what stands on top of the tuned models: how their opinions blend, the confidence, and the bar of a verdict.
+"""Fit what stands on the tuned models: how their opinions blend, the confidence, and the bar of a verdict.
 
     python -m scripts.selector.fit TRAINING SET... --homes DIR
 
@@ -33,7 +33,7 @@ CUT_EVERY = 6
 """One answerable question in so many is asked again, of a copy of its library that lacks its answer."""
 CUT_FOLLOW_UP_EVERY = 2
 """No follow-up was written to be unanswerable, so more of them are cut."""
-VERDICT_BARS = (0.95, 0.97, 0.98, 0.99, 0.995)
+VERDICT_BARS = (0.96, 0.97, 0.98, 0.99, 0.995)
 WRONG_VERDICTS = 0.02
 _STEPS, _STEP = 3000, 0.02
 
@@ -175,9 +175,8 @@ def fit_confidence(by_set: dict[str, list[Sample]]) -> None:
     samples, blank = [each for found in by_set.values() for each in found], ConfidenceModel()
     estimates = iter(cross_validated(samples, blank))
     for name, found in by_set.items():
-        print(
-            f"{name}: {len(found)} drafts, cross-validated Brier {brier(found, [next(estimates) for _ in found])}"
-        )
+        error = brier(found, [next(estimates) for _ in found])
+        print(f"{name}: {len(found)} drafts, cross-validated Brier {error}")
     SHIPPED.write_text(fit(samples, blank).model_dump_json(indent=2) + "\n", "utf-8")
 
 

@@ -1,7 +1,7 @@
 """DeBERTa with low-rank adapters, in PyTorch.
 
-It computes what the product's graph does. The positions are projected once, without the adapters; Transformers'
-own DeBERTa projects all 512 for every sequence, which a CPU cannot spare.
+It computes what the product's graph does. The positions are projected once, without the adapters;
+Transformers' own DeBERTa projects all 512 for every sequence, which a CPU cannot spare.
 """
 
 from collections.abc import Sequence

@@ -9,9 +9,9 @@ NOTICE = [
 ]
 
 
-def test_a_follow_up_is_resolved_before_the_search(ask):
+def test_a_follow_up_is_read_with_its_conversation(ask):
     answer = ask("And students?", history=NOTICE)
-    assert answer.resolved_query == "How much notice must students give to cancel?"
+    assert answer.resolved_query == f"And students? (after: {NOTICE[0].content})"
     assert [claim.text for claim in answer.claims] == ["Students must give eleven days of notice to cancel."]
 
 

@@ -52,5 +52,5 @@ def test_candidates_that_cannot_come_near_the_best_are_not_reranked(ask, monkeyp
     spared = ask(QUESTIONS[0])
     monkeypatch.setattr(reranking, "OUT_OF_REACH", float("inf"))
     whole = ask(QUESTIONS[0])
-    assert 1 <= scored(spared) < scored(whole) == 8
+    assert 1 <= scored(spared) < scored(whole) == 12
     assert essence(spared) == essence(whole)

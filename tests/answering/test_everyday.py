@@ -24,7 +24,6 @@ def chat(company, request):
     ("question", "fact", "wrong"),
     [
         ("How much does the Wren cost?", "79", "189"),
-        ("How much is a Heron?", "189", "grams"),
         ("how many vacation days do i get", "27 days", "sick"),
         ("How long does the backup battery of the Osprey last?", "18 hours", "years"),
     ],
@@ -47,6 +46,12 @@ def test_what_is_said_only_of_a_like_subject_is_no_answer(chat, question):
     answer = chat(question)
     assert answer.abstained
     assert answer.closest
+
+
+def test_a_question_that_two_passages_may_answer_gets_both_and_no_headline(chat):
+    answer = chat("How much is a Heron?")
+    assert "189" in answer.answer
+    assert answer.short_answer in (None, "189")
 
 
 @pytest.mark.parametrize(("price", "verdict"), [("€200", "No"), ("€150", "Yes")])

@@ -37,6 +37,7 @@ def test_an_explanation_takes_a_few_sentences(ask):
 
 def test_a_procedure_has_all_its_steps_in_order_with_their_code(ask):
     assert ask("How do I load the electric kiln?").answer == (
+        "Load the electric kiln\n\n"
         "1. Check that every piece is bone dry. [1]\n"
         "2. Put the posts on the bottom shelf. [2]\n"
         "3. Start the programme: [3]\n\n"

@@ -8,7 +8,7 @@ from knowledge_navigator.cli import build_app
 from knowledge_navigator.navigator import Navigator
 from tests.chat.stand_in import KEY, Fault, StandIn
 
-ABSENT = dict.fromkeys(["reranker", "reader", "entailment"], "nobody/absent")
+ABSENT = dict.fromkeys(["reranker", "selector", "reader", "judge", "entailment"], "nobody/absent")
 """Loading the encoders is slow, so only one test does."""
 
 

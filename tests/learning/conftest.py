@@ -25,7 +25,7 @@ def open_library(template, home):
         navigator = Navigator(**settings)
         parts = navigator._parts
         parts.load_embedder = template._parts.load_embedder
-        for role in ("reranker", "reader", "entailment"):
+        for role in ("reranker", "selector", "reader", "judge", "entailment"):
             parts.once(role, lambda role=role: getattr(template._parts, role))
         opened.append(navigator)
         return navigator

@@ -63,7 +63,7 @@ def configured(plain):
     @contextmanager
     def configure(**settings):
         with Navigator(home=plain.settings.home, **settings) as navigator:
-            for part in ("embedder", "reranker", "reader", "entailment"):
+            for part in ("embedder", "reranker", "selector", "reader", "judge", "entailment"):
                 loaded = getattr(plain._parts, part)
                 key = f"embedder {loaded.name}" if part == "embedder" else part
                 navigator._parts.once(key, lambda loaded=loaded: loaded)

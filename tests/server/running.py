@@ -21,7 +21,13 @@ def open_navigator(**settings):
     """With the default encoders, which are loaded once for all tests."""
     navigator = Navigator(**settings)
     parts = navigator._parts
-    names = {"reranker": "reranker", "reader": "reader", "entailment": "entailment"}
+    names = {
+        "reranker": "reranker",
+        "reader": "reader",
+        "entailment": "entailment",
+        "selector": "selector",
+        "judge": "judge",
+    }
     for role, key in (names | {"embedder": f"embedder {navigator.settings.embedder}"}).items():
         if role not in settings:
             if key not in _loaded:

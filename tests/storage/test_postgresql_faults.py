@@ -18,7 +18,9 @@ from tests.storage.conftest import Store
 
 PASSWORD = "hunter2"
 TABLES = "SELECT relname FROM pg_stat_user_tables"
-NO_MODELS = dict.fromkeys(["embedder", "reranker", "reader", "entailment"], "nobody/absent")
+NO_MODELS = dict.fromkeys(
+    ["embedder", "reranker", "selector", "reader", "judge", "entailment"], "nobody/absent"
+)
 
 # Both start at a signal, after their imports, so that they do meet.
 RACER = """

@@ -12,7 +12,7 @@ HOPELESS_LOGIT = -9.0
 WEAK_COVERAGE = 0.4
 OFF_TOPIC_COSINE = 0.2
 _BEST = 3
-NOT_SURE_FROM = 0.2
+NOT_SURE_FROM = 0.15
 """The chance that the documents answer, below which a refusal says that there is nothing."""
 
 
@@ -48,7 +48,7 @@ def best_logit(findings: Findings) -> float:
 
 
 def is_off_topic(findings: Findings, quality: RetrievalQuality) -> bool:
-    """So far from any passage, by words, by meaning and for the reranker, that reading them would be wasted."""
+    """So far from any passage, by words, meaning and the reranker, that reading would be wasted."""
     cosine = max((c.vector_score or 0.0 for c in findings.candidates), default=0.0)
     is_far = best_logit(findings) < HOPELESS_LOGIT or not findings.query.is_english
     return not quality.chunk_count or (

@@ -16,9 +16,10 @@ SIGNALS_VERSION = 2
 """Raise it when signals change their meaning: a library's own weights for the old ones are then set aside."""
 
 SUPPORTING = frozenset(
-    "answer_coverage cell_key decided held link margin passage_coverage plain_fact_margin relevance selected".split()
+    """answer_coverage cell_key decided held link margin passage_coverage plain_fact_margin relevance
+    selected""".split()
 )
-DOUBTING = frozenset("cell_unmatched name_missing negation_missing number_missing".split())
+DOUBTING = frozenset("cell_unmatched name_missing negation_missing number_missing other_subject".split())
 """The weights whose sign is known. Left free, a fit turns them round to tell its question sets apart."""
 
 

@@ -36,7 +36,9 @@ class Settled(NamedTuple):
 def settle(query: Query, best: Extract, candidates: Sequence[Candidate], period: Period, run: Run) -> Settled:
     rivals = [rival for rival in _rivals(query, best, candidates, run) if _disagree(best, rival)]
     subjects = {rival: _subjects(query, best, rival) for rival in rivals}
-    if apart := [name for names in subjects.values() for name in names]:
+    if query.earlier:  # the conversation has chosen the subject
+        rivals = [rival for rival in rivals if not subjects[rival]]
+    elif apart := [name for names in subjects.values() for name in names]:
         if _ABOUT_ALL.search(query.text):
             return Settled([best, *rivals], [], [])
         readings = [f"{query.text.rstrip('?')} ({name})?" for name in dict.fromkeys(apart)]
@@ -103,7 +105,7 @@ def _is_figure(term: str) -> bool:
 
 
 def _disagree(first: Extract, second: Extract) -> bool:
-    """Each gives a value that the other's sentence lacks, or one denies in the same words what the other says."""
+    """Each gives a value that the other's sentence lacks, or one is the other with a "not"."""
     if (
         is_negative(first.quote.text) != is_negative(second.quote.text)
         and len(first.quote.terms ^ second.quote.terms) <= _DENIAL_TERMS

@@ -112,7 +112,7 @@ def make_plan(
     questions = _questions_in(question)[:max_sub_queries] if is_agentic else [_core(question)]
     text, shapes = questions[0], tuple(_shape_of(each, form_of(each)) for each in questions)
     # A statement's "that" or "than" asks for no second document.
-    asks = bool(_ASKS.search(text)) or text.endswith("?") or bool(_COMPARES.search(text))
+    asks = is_question(text) or text.endswith("?") or bool(_COMPARES.search(text))
     sides = sides_of(text) if asks and len(questions) == 1 and shapes[0] is not Shape.PROCEDURE else None
     shape = Shape.COMPARISON if sides and is_agentic else shapes[0]
     period = _period(text)
@@ -136,6 +136,11 @@ def make_plan(
         and len(questions) == 1
         and shape in (Shape.FACT, Shape.EXPLANATION, Shape.YES_NO),
     )
+
+
+def is_question(text: str) -> bool:
+    """As against keywords or a statement."""
+    return _ASKS.search(text) is not None
 
 
 def _shape_of(question: str, form: Form) -> Shape:

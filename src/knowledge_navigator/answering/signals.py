@@ -1,7 +1,9 @@
 """The measurements from which an answer's confidence is computed."""
 
+from collections.abc import Set
+
 from knowledge_navigator.answering.drafts import Draft
-from knowledge_navigator.answering.plan import Shape
+from knowledge_navigator.answering.plan import Shape, is_question
 from knowledge_navigator.answering.quoting.reading import Extract
 from knowledge_navigator.answering.quoting.tables import key_match
 from knowledge_navigator.answering.state import Findings
@@ -21,6 +23,8 @@ def reader_signals(query: Query, best: Extract, shape: Shape) -> dict[str, float
         }
     if query.earlier or shape in (Shape.YES_NO, Shape.PROCEDURE):
         return {"follow_up" if query.earlier else shape.value: 1.0}
+    if not is_question(query.text) and not query.text.endswith("?"):
+        return {"keywords": 1.0}
     return {
         "margin": best.margin,
         "span_logit": best.logit,
@@ -42,6 +46,7 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         "answer_coverage": query.coverage(context.union(*(quote.terms for quote in quotes))),
         "passage_coverage": query.coverage(around),
         "name_missing": float(bool(lacking & query.names)),
+        "other_subject": float(_is_about_another(findings, context, lacking)),
         "number_missing": float(any(term[0].isdigit() for term in lacking)),
     }
     if picks := [pick for pick in findings.picks if pick.candidate.passage.id in passages]:
@@ -49,3 +54,9 @@ def evidence_signals(findings: Findings, draft: Draft) -> dict[str, float]:
         signals["selected"] = max(pick.logit for pick in picks)
         signals["held"] = sum(pick.chance for pick in picks if pick.quote.position in positions)
     return signals
+
+
+def _is_about_another(findings: Findings, headings: Set[str], lacking: Set[str]) -> bool:
+    """Whether another passage's headings differ from the quoted ones only by asked words that these lack."""
+    others = (candidate.context_terms - headings for candidate in findings.candidates)
+    return any(theirs and theirs <= lacking for theirs in others)

@@ -112,7 +112,7 @@ class Parts:
         return self.once("entailment", lambda: Entailment(self.settings.entailment))
 
     def load_meanwhile(self) -> None:
-        """Start on the encoders that every question needs, if they are on disk, while the caller goes on importing."""
+        """Start on the encoders that every question needs, if they are on disk, while the caller imports."""
         from knowledge_navigator.models.encoders.hub import folder_on_disk
 
         with suppress(ModelError):

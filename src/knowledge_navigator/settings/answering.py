@@ -25,7 +25,7 @@ class Profile(NamedTuple):
 
 PROFILES: dict[ProfileName, Profile] = {
     "low_latency": Profile(3, 4, 512, 25, reranked=5, read=2),
-    "balanced": Profile(4, 6, 800, 45, reranked=8, read=6),
+    "balanced": Profile(4, 6, 800, 45, reranked=12, read=6),
     "high_quality": Profile(5, 8, 1000, 90, reranked=20, read=10),
 }
 
@@ -60,5 +60,5 @@ class AnsweringSettings(BaseModel):
     vector_weight: float = Field(0.7, ge=0, le=1, description="The vectors' share in weighted fusion.")
     max_repairs: int = Field(3, ge=0, le=10, description="The most repairs of any kind for one question.")
     min_confidence: float = Field(
-        0.35, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
+        0.4, ge=0, le=1, description="Refuse below this. Raise it for fewer wrong answers and more refusals."
     )

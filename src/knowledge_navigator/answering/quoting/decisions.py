@@ -177,7 +177,7 @@ def _by_sameness(attribute: str, sides: Sides, first: Side, second: Side, run: R
 
 
 def _by_judge(sides: Sides, first: Side, second: Side, run: Run) -> Decision:
-    """ "Are both A and B X?" is asked of each side. One about which the documents are silent settles nothing."""
+    """ "Are both A and B X?" is asked of each side. Silence about one settles nothing."""
     before, after = (re.sub(r"(?i)\b(?:both|each)\s+", "", part) for part in (sides.before, sides.after))
     premises = [_in_order(list({side.quotes[0], _in_order(side.quotes)[0]})) for side in (first, second)]
     verdicts = [

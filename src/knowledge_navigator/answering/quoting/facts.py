@@ -28,7 +28,7 @@ from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
 from knowledge_navigator.retrieval.query import Query
 
-WORTH_QUOTING = 0.04
+WORTH_QUOTING = 0.03
 """A further sentence is added if it has this chance of being the one that answers."""
 SHORT_MARGIN = 1.0
 SHORT_WORDS = 12
@@ -50,13 +50,16 @@ def write_selected(findings: Findings, plan: Plan, shape: Shape, run: Run) -> Dr
         )
         quotes = [q for each in settled.extracts for q in completed(each.quote, run.corpus, words=words)]
         if not settled.disagreements:
-            quotes = _extended(query, quotes + _parallels(query, best, findings, quotes), picks, words, run)
+            parallels = _parallels(query, best, findings, quotes)
+            is_complete = parallels or best.cell_fit
+            quotes = _extended(query, quotes + parallels, [] if is_complete else picks, words, run)
         if is_procedure:
             quotes = in_reading_order(with_sequel(best.quote, quotes, run.corpus, words=words))
         draft.claims = [DraftClaim.quoting(quote, is_item=is_listed(quote, quotes)) for quote in quotes]
     draft.lead, draft.disagreements, draft.readings = best.quote, settled.disagreements, settled.readings
     draft.signals |= reader_signals(query, chosen, shape)
-    if shape is Shape.FACT and len(settled.extracts) == 1:
+    # Where another section is quoted too, it is not clear which of them answers.
+    if shape is Shape.FACT and len(set(map(_section, draft.quotes))) == 1:
         add_short_answer(draft, query, best)
     return draft
 
@@ -131,10 +134,10 @@ def is_twin(query: Query, quote: Quote, other: Quote) -> bool:
 
 
 def in_reading_order(quotes: Sequence[Quote]) -> list[Quote]:
-    """Each passage's quotes in its own order, and the sections as they first appear."""
+    """Each section's quotes in its own order, and the sections as they first appear."""
+    sections = list(dict.fromkeys(map(_section, quotes)))
+    return sorted(distinct(quotes), key=lambda quote: (sections.index(_section(quote)), quote.position))
 
-    def section(quote: Quote) -> tuple[int, tuple[str, ...]]:
-        return quote.position[0], quote.passage.chunk.section
 
-    sections = list(dict.fromkeys(map(section, quotes)))
-    return sorted(distinct(quotes), key=lambda quote: (sections.index(section(quote)), quote.position))
+def _section(quote: Quote) -> tuple[int, tuple[str, ...]]:
+    return quote.passage.document.id, quote.passage.chunk.section

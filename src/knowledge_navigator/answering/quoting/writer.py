@@ -8,9 +8,9 @@ from knowledge_navigator.answering.quoting.chains import write_chain
 from knowledge_navigator.answering.quoting.comparisons import write_comparison
 from knowledge_navigator.answering.quoting.facts import write_selected
 from knowledge_navigator.answering.quoting.selecting import select
-from knowledge_navigator.answering.quoting.surroundings import untold
+from knowledge_navigator.answering.quoting.surroundings import completed, untold
 from knowledge_navigator.answering.quoting.surveys import write_list, write_summary
-from knowledge_navigator.answering.quoting.yes_no import UNDECIDED, verdict_on
+from knowledge_navigator.answering.quoting.yes_no import UNDECIDED, leans_to, verdict_on
 from knowledge_navigator.answering.signals import evidence_signals
 from knowledge_navigator.answering.state import Findings, Run
 from knowledge_navigator.domain.answer import LABEL_FLOORS
@@ -71,8 +71,11 @@ def _decide(draft: Draft, findings: Findings, run: Run, *, is_sure: bool) -> Non
     """No verdict on evidence that may be about something else, or that another source disputes."""
     assert draft.lead is not None
     if is_sure and not findings.query.earlier and all(other.current for other in draft.disagreements):
-        evidence = [quote for quote in draft.quotes if quote.passage.id == draft.lead.passage.id]
-        draft.decision = draft.short_answer = verdict_on(findings.query.text, evidence, run.encoders.judge)
+        question, judge = findings.query.text, run.encoders.judge
+        verdict = verdict_on(question, completed(draft.lead, run.corpus), judge)
+        beside = [quote for quote in draft.quotes if quote.passage.id == draft.lead.passage.id]
+        if verdict and (len(beside) == 1 or leans_to(verdict, question, beside, judge)):
+            draft.decision = draft.short_answer = verdict
     if not draft.decision:
         draft.notices.append(UNDECIDED)
 

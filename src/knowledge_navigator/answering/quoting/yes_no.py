@@ -11,6 +11,7 @@ from knowledge_navigator.grounding.figures import Figure, figures_in, same_amoun
 from knowledge_navigator.grounding.units import SIZES
 from knowledge_navigator.models.encoders.selector import Judge
 
+_LEANING = 0.8
 UNDECIDED = "The evidence does not settle yes or no, so it is quoted for you to judge."
 _AT_MOST = re.compile(
     r"(?i)\b(?:up to|at most|no more than|not exceed|maximum(?: of| is)?|capped at|limited to) $"
@@ -24,7 +25,7 @@ _ASKS_LEAVE = re.compile(r"(?i)(?:^|[.,?!] )(?:can|could|may)\b")
 
 
 def verdict_on(question: str, evidence: Sequence[Quote], judge: Judge) -> str | None:
-    """The judge cannot compare figures. So it is asked about the limit itself, and arithmetic does the rest."""
+    """The judge cannot compare figures, so it is asked about the limit, and arithmetic does the rest."""
     if not _POLAR.search(question):
         return None
     text = evidence_text(evidence)
@@ -45,6 +46,12 @@ def verdict_on(question: str, evidence: Sequence[Quote], judge: Judge) -> str | 
     if _judged(at_limit, text, judge) != "Yes" or not _ASKS_LEAVE.search(question):
         return None
     return "Yes" if (_measure(asked)[1] < _measure(limit)[1]) == is_most else "No"
+
+
+def leans_to(verdict: str, question: str, evidence: Sequence[Quote], judge: Judge) -> bool:
+    """The other sentences that are quoted may hold an exception."""
+    chances = judge.decide(question, evidence_text(evidence))
+    return (chances.yes if verdict == "Yes" else chances.no) > _LEANING
 
 
 def _judged(question: str, evidence: str, judge: Judge) -> str | None:
