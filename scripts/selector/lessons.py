@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knowledge_navigator import Navigator
 from knowledge_navigator.answering.conversation import conversation_of
-from knowledge_navigator.answering.quoting.selecting import evidence_text, page_of, units_of
+from knowledge_navigator.answering.quoting.selecting import TABLE_WORDS, evidence_text, page_of
 from knowledge_navigator.domain.answer import Turn
 from knowledge_navigator.domain.quotes import Quote
 from knowledge_navigator.domain.terms import terms_of
@@ -16,6 +16,7 @@ from knowledge_navigator.evaluation.matching import is_gold
 from knowledge_navigator.models.encoders.selector import Form, Page
 from knowledge_navigator.navigator.request import Request
 from knowledge_navigator.retrieval.query import analyse
+from knowledge_navigator.retrieval.reranking import window
 from knowledge_navigator.retrieval.search import Searcher
 from scripts.selector.questions import Labelled, labelled_lines
 
@@ -87,7 +88,9 @@ def _search(question: Labelled, history: list[Turn], searcher: Searcher) -> Foun
     ranked = sorted(searcher.search(query, "hybrid"), key=lambda candidate: -candidate.prior)
     right, wrong = [], []
     for candidate in (each for each in ranked if each.quotes):
-        units = units_of(query, candidate) if candidate.quotes[0].cells else candidate.quotes
+        units = candidate.quotes
+        if units[0].cells:
+            units = sorted(window(query, candidate, TABLE_WORDS), key=lambda row: row.position)
         # The phrase in another document may well answer too, so that passage is neither right nor wrong.
         if not question.is_answered_by(" ".join(unit.text for unit in units)):
             wrong.append(units)

@@ -17,6 +17,8 @@ REPLY_WORDS = 24
 QUESTION_FORMS: tuple[Form, ...] = ("fact", "how_to", "yes_no")
 NO_QUESTION_FROM = 0.8
 """Greeting a real question is worse than searching for a greeting."""
+FOLLOWS_FROM = 0.1
+"""The selector can overlook a conversation that does not matter, but cannot guess one unseen."""
 _SHORT_TERMS = 2
 _MARKER = re.compile(r"\[\d+\]")
 _AFTER, _THEN = " (after: ", " → "
@@ -95,7 +97,7 @@ def _read(text: str, conversation: Conversation, selector: Selector) -> tuple[Fo
     forms, follows = selector.intent(text, conversation.earlier)
     is_question = sum(forms[each] for each in QUESTION_FORMS) > 1 - NO_QUESTION_FROM
     form = max(QUESTION_FORMS if is_question else forms, key=forms.__getitem__)
-    return form, bool(conversation.questions) and (form == "more" or (is_question and follows > 0.5))
+    return form, bool(conversation.questions) and (form == "more" or (is_question and follows > FOLLOWS_FROM))
 
 
 def _thread(history: Sequence[Turn], selector: Selector) -> Conversation:

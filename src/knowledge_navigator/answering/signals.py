@@ -12,6 +12,11 @@ from knowledge_navigator.domain.terms import index_terms, term_set
 from knowledge_navigator.retrieval.query import Query
 
 
+def is_well_formed(query: Query) -> bool:
+    """Like the questions that the reader was trained on."""
+    return query.text[0].isupper() and query.text.endswith("?")
+
+
 def reader_signals(query: Query, best: Extract, shape: Shape) -> dict[str, float]:
     """The reader was trained on short facts in prose, each asked alone. Elsewhere its opinion is left out."""
     if best.quote.cells:
@@ -21,8 +26,10 @@ def reader_signals(query: Query, best: Extract, shape: Shape) -> dict[str, float
             "cell_key": key_match(query, best.quote),
             "cell_unmatched": (best.cell_unmatched if best.cell_fit else left) / max(1, len(query.weights)),
         }
-    if query.earlier or shape in (Shape.YES_NO, Shape.PROCEDURE):
-        return {"follow_up" if query.earlier else shape.value: 1.0}
+    if shape is Shape.YES_NO and not query.earlier:  # a figure that it puts forward need stand nowhere
+        return {"yes_no": 1.0, "number_missing": 0.0}
+    if query.earlier or shape is Shape.PROCEDURE:
+        return {"follow_up" if query.earlier else "procedure": 1.0}
     if not is_question(query.text) and not query.text.endswith("?"):
         return {"keywords": 1.0}
     return {
@@ -30,7 +37,7 @@ def reader_signals(query: Query, best: Extract, shape: Shape) -> dict[str, float
         "span_logit": best.logit,
         "negation_missing": float(is_negative(query.text) and not is_negative(best.quote.text)),
         "fact": float(shape is Shape.FACT),
-        "well_formed": float(query.text[0].isupper() and query.text.endswith("?")),
+        "well_formed": float(is_well_formed(query)),
     }
 
 

@@ -53,10 +53,6 @@ class Query:
     def in_conversation(self) -> str:
         return self.text + self.earlier
 
-    @property
-    def for_reranker(self) -> str:
-        return self.text
-
     def matched(self, terms: Set[str]) -> set[str]:
         matched = {term for term in self.weights if term in terms}
         if self.synonyms:

@@ -5,7 +5,7 @@ from itertools import islice
 from knowledge_navigator.answering import assessment
 from knowledge_navigator.answering.drafts import Draft
 from knowledge_navigator.answering.plan import Shape
-from knowledge_navigator.answering.quoting.tables import names_a_row
+from knowledge_navigator.answering.quoting.tables import named_rows
 from knowledge_navigator.answering.repairs import REPAIRS, Repair
 from knowledge_navigator.answering.state import Attempt, Findings, Run, State
 from knowledge_navigator.domain.answer import Correction
@@ -67,7 +67,7 @@ def _buried(findings: Findings) -> list[Candidate]:
     """Fusion buries what only the keywords find. And a table is searched whole, though one row answers."""
     quotable = [each for each in findings.candidates[:_DEEPEST] if each.quotes]
     found = sorted(quotable, key=lambda each: -(each.keyword_score or 0.0))[:1]
-    if table := next((each for each in quotable if names_a_row(findings.query, each.quotes)), None):
+    if table := next((each for each in quotable if named_rows(findings.query, each.quotes)), None):
         table.prior = max(each.prior for each in quotable)
         found.append(table)
     return list(dict.fromkeys(found))

@@ -20,7 +20,7 @@ from knowledge_navigator.answering.quoting.surroundings import (
     words_in,
 )
 from knowledge_navigator.answering.quoting.tables import asked_cell, key_match
-from knowledge_navigator.answering.signals import reader_signals
+from knowledge_navigator.answering.signals import is_well_formed, reader_signals
 from knowledge_navigator.answering.state import Findings, Pick, Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.english import is_negative
@@ -30,6 +30,7 @@ from knowledge_navigator.retrieval.query import Query
 
 WORTH_QUOTING = 0.03
 """A further sentence is added if it has this chance of being the one that answers."""
+_WORTH_QUOTING_TOO, _SURE_MARGIN = 0.12, 9.0
 SHORT_MARGIN = 1.0
 SHORT_WORDS = 12
 _TWIN_LIKENESS = 0.4
@@ -51,8 +52,8 @@ def write_selected(findings: Findings, plan: Plan, shape: Shape, run: Run) -> Dr
         quotes = [q for each in settled.extracts for q in completed(each.quote, run.corpus, words=words)]
         if not settled.disagreements:
             parallels = _parallels(query, best, findings, quotes)
-            is_complete = parallels or best.cell_fit
-            quotes = _extended(query, quotes + parallels, [] if is_complete else picks, words, run)
+            others = [] if parallels else _worth_quoting(query, picks, best, shape)
+            quotes = _extended(query, quotes + parallels, others, words, run)
         if is_procedure:
             quotes = in_reading_order(with_sequel(best.quote, quotes, run.corpus, words=words))
         draft.claims = [DraftClaim.quoting(quote, is_item=is_listed(quote, quotes)) for quote in quotes]
@@ -112,10 +113,22 @@ def _parallels(query: Query, best: Extract, findings: Findings, chosen: Sequence
     return others[len(chosen) :] if is_whole(best.quote) and is_negative(query.text) and fits else []
 
 
-def _extended(query: Query, quotes: list[Quote], picks: Sequence[Pick], words: int, run: Run) -> list[Quote]:
+def _worth_quoting(query: Query, picks: Sequence[Pick], best: Extract, shape: Shape) -> list[Quote]:
+    """Where the very words of the answer are found, any other sentence must be likelier."""
+    is_found = best.cell_fit or (
+        shape is Shape.FACT and is_well_formed(query) and best.margin >= _SURE_MARGIN
+    )
+    return [
+        pick.quote for pick in picks if pick.chance >= (_WORTH_QUOTING_TOO if is_found else WORTH_QUOTING)
+    ]
+
+
+def _extended(
+    query: Query, quotes: list[Quote], others: Sequence[Quote], words: int, run: Run
+) -> list[Quote]:
     """Add the other sentences that may well be the answer, each whole, while they fit."""
     chosen = list(quotes)
-    for quote in (pick.quote for pick in picks if pick.chance >= WORTH_QUOTING):
+    for quote in others:
         is_new = not any(quote.terms <= other.terms or is_twin(query, other, quote) for other in chosen)
         if (
             is_new

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from knowledge_navigator.answering.quoting.tables import named_rows
 from knowledge_navigator.answering.state import Findings, Pick, Run
 from knowledge_navigator.domain.blocks import BlockKind
 from knowledge_navigator.domain.quotes import Quote
@@ -18,6 +19,7 @@ from knowledge_navigator.retrieval.reranking import window
 
 BLEND_FILE = Path(__file__).with_name("blend.json")
 TABLE_WORDS = 110
+_NAMED_ROWS = 20
 READ_WITHIN = 10.0
 """A passage whose score from the search is further below the best one's is never read."""
 RIVAL_WITHIN = 4.0
@@ -100,10 +102,11 @@ def with_reader(picks: Sequence[Pick], logits: dict[Quote, float]) -> list[Pick]
 def units_of(query: Query, candidate: Candidate) -> list[Quote]:
     """All of a passage, unless a part of it has most of a long question's words.
 
-    Rows repeat their columns' names, so of a table only the likeliest are read.
+    Rows repeat their columns' names, so of a table only the named or the likeliest are read.
     """
     if candidate.quotes[0].kind is BlockKind.TABLE_ROW:
-        return sorted(window(query, candidate, TABLE_WORDS), key=lambda row: row.position)
+        rows = named_rows(query, candidate.quotes) or window(query, candidate, TABLE_WORDS)
+        return sorted(rows[:_NAMED_ROWS], key=lambda row: row.position)
     part = window(query, candidate)
     held = query.matched(frozenset[str]().union(*(quote.terms for quote in part))) - candidate.context_terms
     is_plain = len(held) >= _PLAIN_TERMS and query.coverage(held | candidate.context_terms) >= _PLAIN_SHARE

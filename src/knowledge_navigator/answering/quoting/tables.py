@@ -68,13 +68,21 @@ def key_match(query: Query, row: Quote) -> float:
     return max((len(terms & query.weights.keys()) / len(terms) for terms in cells if terms), default=0.0)
 
 
-def names_a_row(query: Query, rows: Sequence[Quote]) -> bool:
-    """Whether a good part of the question is the name of one of these rows."""
-    cells = (set(terms_of(value)) for row in rows for _, value in row.cells)
-    return any(
-        2 * len(query.matched(terms)) >= len(terms) and query.coverage(terms) >= _NAMED_SHARE
-        for terms in cells
-    )
+def named_rows(query: Query, rows: Sequence[Quote]) -> list[Quote]:
+    """Those whose name is a good part of the question. A follow-up that names none keeps the last one's."""
+    values = {row: [set(terms_of(value)) for _, value in row.cells] for row in rows if row.cells}
+
+    def is_name(cell: set[str]) -> bool:
+        return 2 * len(query.matched(cell)) >= len(cell) and query.coverage(cell) >= _NAMED_SHARE
+
+    fits = {
+        row: query.coverage(set().union(*cells)) for row, cells in values.items() if any(map(is_name, cells))
+    }
+    if not fits and query.earlier:
+        said = set(terms_of(query.earlier))
+        fits = {row: sum(len(cell) for cell in cells if cell <= said) for row, cells in values.items()}
+    best = max(fits.values(), default=0)
+    return [row for row, fit in fits.items() if best and fit == best]
 
 
 def _is_given(query: Query, value: str) -> bool:

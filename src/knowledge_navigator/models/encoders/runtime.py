@@ -171,4 +171,5 @@ def relative_rows(length: int, buckets: int, window: int) -> Ids:
     distances = np.arange(1 - length, length)
     far = np.ceil(np.log(np.maximum(abs(distances), near) / near) / np.log((window - 1) / near) * (near - 1))
     bucketed = np.where(abs(distances) <= near, distances, np.sign(distances) * (far + near))
-    return np.clip(bucketed + buckets, 0, 2 * buckets - 1).astype(np.int64)
+    rows: Ids = np.clip(bucketed + buckets, 0, 2 * buckets - 1).astype(np.int64)
+    return rows

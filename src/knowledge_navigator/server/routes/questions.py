@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from sse_starlette import EventSourceResponse
 
+from knowledge_navigator.answering.conversation import form_of
 from knowledge_navigator.answering.plan import Shape, make_plan
 from knowledge_navigator.domain.answer import Answer, QueryType, Retrieved
 from knowledge_navigator.errors import CancelledError
@@ -102,11 +103,12 @@ async def debug_chat(
 
 @router.post("/api/plan")
 def plan(question: Question, caller: Reader, service: Served) -> PlannedRoute:
-    """The route that the question would take, told from its wording, without a search or a model."""
+    """The route that the question would take, told from its wording, without a search."""
     request, settings = question.by(caller), service.settings
     made = make_plan(
         mask(request.query, personal=settings.mask_personal),
         request.strategy or settings.strategy,
+        lambda part: form_of(part, service.navigator._parts.selector),
         max_sub_queries=PROFILES[request.profile or settings.profile].sub_queries,
     )
     return PlannedRoute.model_validate(made, from_attributes=True)
