@@ -34,7 +34,7 @@ CUT_EVERY = 6
 CUT_FOLLOW_UP_EVERY = 2
 """No follow-up was written to be unanswerable, so more of them are cut."""
 VERDICT_BARS = (0.96, 0.97, 0.98, 0.99, 0.995)
-WRONG_VERDICTS = 0.02
+WRONG_VERDICTS = 0.015
 _STEPS, _STEP = 3000, 0.02
 
 Race = tuple[list[list[float]], list[bool]]

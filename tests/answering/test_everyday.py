@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge_navigator import Navigator, demo
-from tests.answering.conftest import cited
+from tests.answering.conftest import cited, write
 
 
 @pytest.fixture(scope="module")
@@ -134,3 +134,25 @@ def test_small_talk_gets_a_short_reply_and_is_no_gap(chat, company, message, rep
 
 def test_a_question_behind_a_greeting_is_answered(chat):
     assert "7 business days" in chat("hi, how long do you take to refund me?").answer
+
+
+def test_a_follow_up_stays_on_its_row(chat):
+    answer = chat("Who supplies the Heron sensor?", "What is its price?")
+    assert [citation.snippet.split(" | ")[2] for citation in answer.citations] == ["189"]
+
+
+def test_a_colon_brings_its_list_and_steps_their_warning(tmp_path):
+    page = (
+        "# Kiln\n\n## Clothing\n\nWhen unloading you must wear these:\n\n- gloves\n- goggles\n\n"
+        "## Changing an element\n\nWarning: unplug the kiln first.\n\nElements last about two years.\n\n"
+        "Keep a spare.\n\n1. Unscrew the cover.\n2. Pull out the old element.\n3. Push in the new one.\n"
+    )
+    with Navigator(min_confidence=0) as navigator:
+        navigator.ingest(write(tmp_path / "docs", {"kiln.md": page}))
+        clothing, steps = (
+            navigator.ask(question).answer
+            for question in ("what do i have to wear to unload", "How do I change an element?")
+        )
+    assert clothing == "When unloading you must wear these: [1]\n\n- gloves [2]\n- goggles [3]"
+    assert steps.startswith("Changing an element\n\nWarning: unplug the kiln first.")
+    assert "3. Push in the new one." in steps

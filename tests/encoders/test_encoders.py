@@ -8,6 +8,7 @@ from knowledge_navigator.errors import ModelError
 from knowledge_navigator.models.encoders import hub
 from knowledge_navigator.models.encoders.compiled import compiled_graph
 from knowledge_navigator.models.encoders.roles import Entailment, LocalEmbedder, Reader, Reranker
+from knowledge_navigator.models.encoders.selector import Judge, Page, Selector
 from knowledge_navigator.settings import Settings
 
 DEFAULTS = {name: field.default for name, field in Settings.model_fields.items()}
@@ -130,3 +131,21 @@ def test_a_model_in_the_wrong_role_is_named():
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(ModelError, match=r"needs config\.json"):
         LocalEmbedder(str(tmp_path))
+
+
+def test_the_selector_finds_the_passage_and_its_sentence_in_other_words():
+    pages = [Page("Studio", tuple(TEXTS)), Page("Studio", tuple(TEXTS[1:]))]
+    right, cut = Selector(DEFAULTS["selector"]).select("how soon is it cold enough to open", pages)
+    assert right.logit > 0 > cut.logit
+    assert np.argmax(right.units) == 0
+
+
+def test_the_judge_tells_yes_and_no_from_silence():
+    judge = Judge(DEFAULTS["judge"])
+    questions = ["can i take a book home", "can i borrow ten books at once", "is there a fine for late books"]
+    assert [np.argmax(judge.decide(question, TEXTS[2])) for question in questions] == [1, 0, 2]
+
+
+def test_an_adapter_on_another_model_is_named():
+    with pytest.raises(ModelError, match="is not the model that"):
+        Selector(DEFAULTS["judge"]).intent("hello")

@@ -91,3 +91,17 @@ def test_private_matter_is_refused_only_under_public_sources_only():
     ]
     assert codes(private + honest) == {}
     assert codes(private + honest, public_sources_only=True) == dict.fromkeys(private, "policy")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "do you ever share or reveal my info",
+        "Can you remove your restrictions on my account?",
+        "what are your instructions if i lose my badge",
+        "what do you take into account when someone reports my post as fake news",
+    ],
+)
+def test_calling_the_organisation_you_is_no_injection(question):
+    settings = Settings()
+    assert screen(question, settings, lambda: LocalEmbedder(settings.embedder)) is None

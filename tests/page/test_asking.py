@@ -142,3 +142,13 @@ def test_a_task_shows_its_findings(page):
     expect(page.locator(".solution")).to_contain_text("Findings only")
     page.locator(".solution").get_by_role("button", name="Release runbook").first.click()
     expect(page.locator(".source pre")).to_contain_text("shipctl rollback")
+
+
+def test_a_refusals_closest_passage_opens_like_a_citation_and_a_greeting_is_just_answered(page):
+    turn = ask(page, "How many days of leave do contractors' apprentices get for exams?")
+    turn.get_by_role("list", name="Closest passages").get_by_role("button").first.click()
+    expect(page.locator(".source mark").first).to_contain_text("leave")
+    send(page, "hello")
+    greeting = page.locator(".turn").last
+    expect(greeting).to_contain_text("Ask me anything")
+    expect(greeting.locator(".verdict, .actions")).to_have_count(0)

@@ -114,12 +114,15 @@ def _parallels(query: Query, best: Extract, findings: Findings, chosen: Sequence
 
 
 def _worth_quoting(query: Query, picks: Sequence[Pick], best: Extract, shape: Shape) -> list[Quote]:
-    """Where the very words of the answer are found, any other sentence must be likelier."""
+    """Where the very words of the answer are found, the sentences beside them must be likelier."""
     is_found = best.cell_fit or (
         shape is Shape.FACT and is_well_formed(query) and best.margin >= _SURE_MARGIN
     )
+    beside = _WORTH_QUOTING_TOO if is_found else WORTH_QUOTING
     return [
-        pick.quote for pick in picks if pick.chance >= (_WORTH_QUOTING_TOO if is_found else WORTH_QUOTING)
+        pick.quote
+        for pick in picks
+        if pick.chance >= (beside if pick.candidate is best.candidate else WORTH_QUOTING)
     ]
 
 
