@@ -136,7 +136,7 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 def test_the_selector_finds_the_passage_and_its_sentence_in_other_words():
     pages = [Page("Studio", tuple(TEXTS)), Page("Studio", tuple(TEXTS[1:]))]
     right, cut = Selector(DEFAULTS["selector"]).select("how soon is it cold enough to open", pages)
-    assert right.logit > 0 > cut.logit
+    assert right.logit > cut.logit + 1
     assert np.argmax(right.units) == 0
 
 

@@ -55,6 +55,7 @@ def test_upload_ask_check_the_page_follow_up_be_refused_and_find_the_gap(page):
     expect(page.locator(".position")).to_have_text("page iii (1 of 2)")
     expect(page.locator(".highlight")).to_have_count(0)
     button(page, "Back to the citation").click()
+    expect(page.locator(".position")).to_have_text("page iv (2 of 2)")
     button(page, "Text").click()
     expect(page.locator(".source mark")).to_have_text("The Marlin pump weighs 42 kilograms.")
     with page.expect_download() as download:
