@@ -83,13 +83,6 @@ class Searcher:
             candidate.prior *= CONTEXT_PRIOR_FACTOR if query.context else 1
         return candidates
 
-    def cosine(self, query: Query, candidate: Candidate) -> float:
-        """Also for a passage that only the keywords found, or that has no vector yet."""
-        if candidate.vector_score is not None:
-            return candidate.vector_score
-        [vector] = self.embedder().embed_passages([candidate.passage.chunk.search_text])
-        return float(vector @ self._vector(query))
-
     def _vector(self, query: Query) -> Vector:
         vector = self.embed(query.text)
         if query.context:

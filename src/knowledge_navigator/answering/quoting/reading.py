@@ -31,9 +31,6 @@ class Extract:
     """For a table row, how well the answer's column fits the question."""
     cell_unmatched: int = 0
 
-    def coverage(self, query: Query) -> float:
-        return query.coverage(self.quote.terms | self.candidate.context_terms)
-
 
 def read_quotes(
     query: Query, selections: Sequence[tuple[Candidate, Sequence[Quote]]], reader: Reader
