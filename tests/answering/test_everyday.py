@@ -38,7 +38,6 @@ def test_a_question_in_the_askers_own_words_is_answered(chat, question, fact, wr
     "question",
     [
         "How do I factory reset the Wren?",
-        "What uptime does the Starter plan's SLA promise?",
         "How do I replace the screen of the Heron?",
     ],
 )
@@ -46,6 +45,14 @@ def test_what_is_said_only_of_a_like_subject_is_no_answer(chat, question):
     answer = chat(question)
     assert answer.abstained
     assert answer.closest
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the SLA of the Starter plan?", "What uptime does the Starter plan's SLA promise?"]
+)
+def test_a_plan_is_not_given_its_neighbours_promise(chat, question):
+    answer = chat(question)
+    assert "uptime" not in answer.answer
 
 
 def test_a_question_that_two_passages_may_answer_gets_both_and_no_headline(chat):

@@ -37,7 +37,8 @@ def resolve(state: State, run: Run) -> State:
     resolved, context = message.conversation.resolved(message.text), message.question[1].context
     if resolved != run.question and (blocked := screening.screen(resolved, run.settings)):
         return {"refusal": Refusal(blocked.code, blocked.reason)}
-    detail = {"question": resolved, "form": message.form, "context": context}
+    # Not the context: it quotes an earlier reply, whose document's removal would not erase this trace.
+    detail = {"question": resolved, "form": message.form}
     return {"message": message, "resolved": resolved, "context": context, "detail": detail}
 
 

@@ -51,6 +51,7 @@ class Blend(BaseModel):
 def select(findings: Findings, run: Run) -> list[Pick]:
     """Every unit of the passages worth reading, the likeliest first."""
     scored = [candidate for candidate in findings.candidates if candidate.logit is not None]
+    scored = [each for each in scored if not _is_about_a_sibling(findings.query, each, scored)] or scored
     best = scored[0]
     is_settled = is_note(best.passage.document) and (best.logit or 0.0) > 0
     waiting = scored[: 1 if is_settled else run.profile.read]
@@ -64,6 +65,13 @@ def select(findings: Findings, run: Run) -> list[Pick]:
         read += readings_of(findings.query, due, run)
         waiting = waiting[len(due) :]
     return picks_of(read)
+
+
+def _is_about_a_sibling(query: Query, candidate: Candidate, others: Sequence[Candidate]) -> bool:
+    """It lacks the name in the question that heads another section of its document."""
+    siblings = (each for each in others if each.passage.document.id == candidate.passage.document.id)
+    heading = {name for each in siblings for name in query.names & each.context_terms}
+    return bool(heading) and not heading & candidate.terms
 
 
 def readings_of(query: Query, candidates: Sequence[Candidate], run: Run) -> list[Reading]:
